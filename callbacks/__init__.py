@@ -1,0 +1,1 @@
+"""What a run measures and saves beside its training."""

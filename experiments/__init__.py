@@ -1,0 +1,1 @@
+"""The `faceveil-lab` command and its configs."""

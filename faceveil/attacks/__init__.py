@@ -1,0 +1,1 @@
+"""Ways to perturb an aligned face, behind the ``Attack`` protocol."""

@@ -1,0 +1,41 @@
+"""The exported protection model."""
+
+import torch
+from torch import Tensor
+
+from faceveil.attacks.post_regularization import post_regularize
+from faceveil.networks.autoencoder import Autoencoder
+from faceveil.networks.base import Network
+from faceveil.networks.generator import Generator
+from faceveil.transforms import resize, within_ball
+from faceveil.visibility import scale_to_limits
+
+
+class Protector(Network):
+    """Protect aligned crops with one pass of a generator.
+
+    Args:
+        generator: G_P.
+        substitute: If given, post-regularization refines the result against it.
+        limits: Figures of `faceveil.visibility` that no face may pass at the generator's own epsilon.
+    """
+
+    def __init__(
+        self, generator: Generator, substitute: Autoencoder | None = None, limits: dict[str, float] | None = None
+    ) -> None:
+        super().__init__()
+        self.generator, self.substitute, self.limits = generator, substitute, limits
+        self.size, self.coverage, self.epsilon = generator.size, generator.coverage, generator.epsilon
+
+    @torch.no_grad()
+    def forward(self, crops: Tensor, epsilon: float | None = None) -> Tensor:
+        """Return the protected crops, at the size they came in. Another `epsilon` scales the perturbation."""
+        clean = resize(crops, self.size)
+        protected = (clean + self.generator(clean)).clamp(0, 1)
+        if self.substitute is not None:
+            protected = post_regularize(self.substitute, clean, protected, self.epsilon)
+        change = protected - clean
+        if self.limits:
+            change = change * scale_to_limits(clean, protected, self.limits)
+        epsilon = self.epsilon if epsilon is None else epsilon
+        return within_ball(crops, crops + resize(change, crops.shape[-1]) * (epsilon / self.epsilon), epsilon)

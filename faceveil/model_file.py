@@ -1,0 +1,137 @@
+"""Exported models: one safetensors file that names its architecture and runs no code."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from faceveil.attacks.protector import Protector
+from faceveil.errors import FaceveilError
+from faceveil.files import atomic_path
+from faceveil.networks import detectors, editors
+from faceveil.networks.autoencoder import Autoencoder, Ensemble
+from faceveil.networks.base import Network
+from faceveil.networks.generator import Generator
+
+FORMAT_VERSION = 1
+BUNDLED = Path(__file__).with_name("weights")
+ARCHITECTURES: dict[str, type[Network]] = {
+    network.__name__: network
+    for network in (Autoencoder, Ensemble, Generator, Protector, *detectors.ARCHITECTURES, *editors.ARCHITECTURES)
+}
+_SCALE = ":scale"
+
+Precision = Literal["float32", "float16", "int8"]
+NetworkT = TypeVar("NetworkT", bound=Network)
+
+
+def describe(value: Any) -> Any:
+    """Turn a network, and the networks among its arguments, into plain values."""
+    if isinstance(value, Network):
+        arguments = {name: describe(argument) for name, argument in value.arguments.items()}
+        return {"architecture": type(value).__name__, "arguments": arguments}
+    return [describe(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def build(value: Any) -> Any:
+    """Undo `describe`, with fresh weights. Names are looked up in a fixed table, never imported."""
+    if isinstance(value, dict) and "architecture" in value:
+        if value["architecture"] not in ARCHITECTURES:
+            raise ValueError(f"unknown architecture {value['architecture']!r}")
+        arguments = {name: build(argument) for name, argument in value["arguments"].items()}
+        return ARCHITECTURES[value["architecture"]](**arguments)
+    return [build(item) for item in value] if isinstance(value, list) else value
+
+
+def _stored(name: str, tensor: Tensor, precision: Precision) -> dict[str, Tensor]:
+    tensor = tensor.detach().cpu().clone(memory_format=torch.contiguous_format)
+    # Biases and statistics are too few to matter, and are the least forgiving of rounding.
+    if precision == "float32" or tensor.ndim < 2 or not tensor.is_floating_point():
+        return {name: tensor}
+    if precision == "float16" or tensor.numel() < 4096:
+        return {name: tensor.half()}
+    scale = tensor.abs().amax(tuple(range(1, tensor.ndim)), keepdim=True).clamp_min(1e-12) / 127
+    return {name: (tensor / scale).round().to(torch.int8), name + _SCALE: scale}
+
+
+def save_model(
+    network: Network, path: Path, provenance: Mapping[str, Any] | None = None, precision: Precision = "float32"
+) -> None:
+    """Write a network with what trained it: `provenance` holds plain values such as the config and the data."""
+    tensors: dict[str, Tensor] = {}
+    for name, tensor in network.state_dict().items():
+        tensors |= _stored(name, tensor, precision)
+    metadata = {
+        "format_version": FORMAT_VERSION,
+        "network": describe(network),
+        "size": network.size,
+        "coverage": network.coverage,
+        "provenance": {**(provenance or {}), "trained_on": sorted(network.trained_on)},
+    }
+    header = {key: json.dumps(value, separators=(",", ":")) for key, value in metadata.items()}
+    with atomic_path(path) as partial:
+        partial.write_bytes(save(tensors, header))
+
+
+def bundled_names() -> list[str]:
+    """List the models that ship in the package."""
+    return sorted(path.stem for path in BUNDLED.glob("*.safetensors"))
+
+
+def model_path(model: str | Path) -> Path:
+    """Return the file of a bundled model's name or of a path."""
+    path = BUNDLED / f"{model}.safetensors" if model in bundled_names() else Path(model)
+    if not path.is_file():
+        raise FaceveilError(f"{model} is neither a model file nor a bundled model ({', '.join(bundled_names())}).")
+    return path
+
+
+@contextmanager
+def _opened(model: str | Path) -> Iterator[Any]:
+    try:
+        with safe_open(model_path(model), "pt") as file:
+            version = (file.metadata() or {}).get("format_version")
+            if version is None:
+                raise FaceveilError(f"{model} is not a Faceveil model; `faceveil-lab export` writes those.")
+            if int(version) > FORMAT_VERSION:
+                raise FaceveilError(f"{model} has format version {version}; upgrade Faceveil to open it.")
+            yield file
+    except (SafetensorError, OSError, ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:  # fmt: skip
+        cause = str(error).partition("\n")[0]
+        raise FaceveilError(f"{model} is damaged or is not a Faceveil model ({cause}).") from error
+
+
+def read_provenance(model: str | Path) -> dict[str, Any]:
+    """Return what a model file says of the config and data that trained it."""
+    with _opened(model) as file:
+        return json.loads(file.metadata()["provenance"])
+
+
+def load_model(model: str | Path, kind: type[NetworkT] = Network) -> NetworkT:  # type: ignore[assignment]
+    """Open a model file or a bundled model, frozen, on the CPU.
+
+    Raises:
+        FaceveilError: If it is missing, damaged, foreign, or holds another kind of network.
+    """
+    with _opened(model) as file:
+        with torch.random.fork_rng(devices=[]):  # Loading must not disturb a seeded run.
+            network = build(json.loads(file.metadata()["network"]))
+        if not isinstance(network, kind):
+            raise FaceveilError(f"{model} holds a {type(network).__name__} model, but a {kind.__name__} is needed.")
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        for name in [name for name in tensors if name + _SCALE in tensors]:
+            tensors[name] = tensors[name] * tensors.pop(name + _SCALE)
+        if any(tensor.isnan().any() or tensor.isinf().any() for tensor in tensors.values()):
+            raise ValueError("some weights are not finite")
+        network.load_state_dict(tensors)
+    network.trained_on = frozenset(read_provenance(model)["trained_on"])
+    for module in network.modules():
+        if isinstance(module, torch.nn.Conv2d):
+            module.weight.data = module.weight.data.contiguous(memory_format=torch.channels_last)
+    return network.freeze()

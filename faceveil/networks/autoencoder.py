@@ -1,0 +1,119 @@
+"""Face autoencoders: the paper's substitute, and the path through which any face-swap pair swaps."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from faceveil.networks.base import Network
+
+
+def _upscale(inputs: int, outputs: int) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, 4 * outputs, 3, padding=1)
+    with torch.no_grad():  # Equal sub-pixels at the start leave no checkerboard to unlearn.
+        convolution.weight.copy_(convolution.weight[::4].repeat_interleave(4, dim=0))
+    return nn.Sequential(convolution, nn.LeakyReLU(0.1), nn.PixelShuffle(2))
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            nn.Conv2d(width, width, 3, padding=1), nn.LeakyReLU(0.2), nn.Conv2d(width, width, 3, padding=1)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return nn.functional.leaky_relu(features + self.body(features), 0.2)
+
+
+class Autoencoder(Network):
+    """An encoder, a dense bottleneck and a decoder, with the layers of the DeepFake tools.
+
+    Args:
+        size: The side of the input, in pixels.
+        coverage: The side of the input, in template sides.
+        encoder_widths: The channels after each halving convolution.
+        code: The length of the latent code.
+        bottleneck_widths: The channels that the code is unfolded to, and those after the first doubling.
+        decoder_widths: The channels after each further doubling.
+        output_size: The side of the output, if not `size`.
+        residual: Follow the decoder's doublings with residual blocks.
+        kernel: The kernel size of the encoder's convolutions.
+        normalize: Divide the encoder's features by their root mean square (DeepFaceLab's option `u`).
+        pixel_shuffle_output: Make the last doubling in the output layer, which is cheaper (its option `d`).
+        code_copies: How many copies of the unfolded code the decoder reads; LIAE reads two.
+    """
+
+    def __init__(
+        self,
+        size: int = 64,
+        coverage: float = 1.0,
+        encoder_widths: Sequence[int] = (32, 64, 128, 256),
+        code: int = 128,
+        bottleneck_widths: Sequence[int] = (128, 128),
+        decoder_widths: Sequence[int] = (64, 32, 16),
+        output_size: int | None = None,
+        residual: bool = False,
+        kernel: int = 5,
+        normalize: bool = False,
+        pixel_shuffle_output: bool = False,
+        code_copies: int = 1,
+    ) -> None:
+        super().__init__()
+        self.size, self.coverage, self.output_size = size, coverage, output_size or size
+        self.normalize, self.code_copies = normalize, code_copies
+        last_doubling = 2 if pixel_shuffle_output else 1
+        shrinking, growth = 2 ** len(encoder_widths), 2 ** (1 + len(decoder_widths)) * last_doubling
+        if size % shrinking or self.output_size % growth:
+            raise ValueError(f"size must be a multiple of {shrinking}, and the output's of {growth}")
+        start = self.output_size // growth
+
+        self.encoder = nn.Sequential()
+        for inputs, outputs in pairwise([3, *encoder_widths]):
+            self.encoder.extend([nn.Conv2d(inputs, outputs, kernel, 2, (kernel - 1) // 2), nn.LeakyReLU(0.1)])
+        unfolded, widened = bottleneck_widths
+        self.to_code = nn.Linear(encoder_widths[-1] * (size // shrinking) ** 2, code)
+        self.from_code = nn.Sequential(
+            nn.Linear(code, unfolded * start**2), nn.Unflatten(1, (unfolded, start, start)), _upscale(unfolded, widened)
+        )
+        self.decoder = nn.Sequential()
+        for inputs, outputs in pairwise([widened * code_copies, *decoder_widths]):
+            self.decoder.append(_upscale(inputs, outputs))
+            if residual:
+                self.decoder.append(_Residual(outputs))
+        self.decoder.append(nn.Conv2d(decoder_widths[-1], 3 * last_doubling**2, 3, padding=1))
+        self.decoder.append(nn.PixelShuffle(last_doubling) if pixel_shuffle_output else nn.Identity())
+
+    def features(self, faces: Tensor) -> Tensor:
+        """Return the convolutional encoder's flat output."""
+        features = self.encoder(2 * faces - 1).flatten(1)
+        return nn.functional.rms_norm(features, features.shape[1:], eps=1e-6) if self.normalize else features
+
+    def encode(self, faces: Tensor) -> Tensor:
+        """Return the latent code, S_e(x)."""
+        return self.to_code(self.features(faces)).float()
+
+    def render(self, maps: Tensor) -> Tensor:
+        """Draw faces from unfolded codes."""
+        return self.decoder(maps).float().sigmoid()
+
+    def decode(self, code: Tensor) -> Tensor:
+        """Draw faces from latent codes, S_d(z)."""
+        maps = self.from_code(code)
+        return self.render(maps if self.code_copies == 1 else torch.cat([maps] * self.code_copies, 1))
+
+    def forward(self, faces: Tensor) -> Tensor:
+        return self.decode(self.encode(faces))
+
+
+class Ensemble(Network):
+    """Several autoencoders kept in one model file."""
+
+    def __init__(self, members: Sequence[Autoencoder]) -> None:
+        super().__init__()
+        self.members = list(members)
+        self.weights = nn.ModuleList(members)
+        self.size = max(member.size for member in members)
+        self.coverage = max(member.coverage for member in members)
+        self.trained_on = frozenset().union(*(member.trained_on for member in members))

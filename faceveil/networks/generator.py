@@ -1,0 +1,93 @@
+"""The network that draws a perturbation: G_P, and with the same layers G_R."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from faceveil.faces.alignment import CROP_COVERAGE
+from faceveil.networks.base import Network
+
+
+class _GatedBlock(nn.Module):
+    """A residual block with a product in it: moving a feature of the face takes its edges times a direction."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.expand = nn.Conv2d(width, 2 * width, 3, padding=1)
+        self.mix = nn.Conv2d(width, width, 1, bias=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.mix(F.glu(self.expand(features), dim=1))
+
+
+def _blocks(width: int, count: int) -> list[nn.Module]:
+    return [_GatedBlock(width) for _ in range(count)]
+
+
+class Generator(Network):
+    """A U-Net from an aligned crop to a perturbation within ±epsilon.
+
+    Args:
+        size: The side of the crop, in pixels.
+        widths: The channels at half that size and after each further halving.
+        depth: The blocks on each side of the levels below the first.
+        epsilon: The bound, reached through tanh.
+        colour: How far the channels may part from their common change: 0 changes luminance only, 1 frees them.
+        fade: The share of a centred circle's radius over which the perturbation fades out; 0 keeps the whole square.
+        full_resolution: Draw every pixel, instead of enlarging a perturbation of half the size.
+    """
+
+    envelope: Tensor
+
+    def __init__(
+        self,
+        size: int = 160,
+        widths: Sequence[int] = (16, 32, 64, 128),
+        depth: int = 1,
+        epsilon: float = 0.03,
+        colour: float = 1.0,
+        fade: float = 0.0,
+        full_resolution: bool = True,
+    ) -> None:
+        super().__init__()
+        if size % 2 ** len(widths):
+            raise ValueError(f"size must be a multiple of {2 ** len(widths)}")
+        self.size, self.coverage, self.epsilon, self.colour = size, CROP_COVERAGE, epsilon, colour
+        self.full_resolution = full_resolution
+        self.stem = nn.Conv2d(16, widths[0], 3, padding=1)
+        self.down, self.up, self.refine = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
+        for level, (fine, coarse) in enumerate(pairwise(widths)):
+            self.down.append(nn.Sequential(nn.Conv2d(fine, coarse, 3, 2, 1), *_blocks(coarse, depth)))
+            self.up.append(nn.Conv2d(coarse, fine, 1, bias=False))
+            self.refine.append(nn.Sequential(*_blocks(fine, depth if level else 1)))
+        self.head = nn.Conv2d(widths[0], 8, 3, padding=1)
+
+        steps = torch.linspace(-1, 1, size)
+        inside = ((1 - torch.hypot(steps, steps[:, None])) / fade).clamp(0, 1) if fade else torch.ones(size, size)
+        self.register_buffer("envelope", inside * inside * (3 - 2 * inside), persistent=False)
+
+    def _inputs(self, crops: Tensor) -> Tensor:
+        # Fine detail is amplified here, before half precision would round it away beside the brightness.
+        grey = crops.mean(1, keepdim=True)
+        detail = 16 * (grey - F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False))
+        return F.pixel_unshuffle(torch.cat([4 * crops - 2, detail], 1), 2)
+
+    def forward(self, crops: Tensor) -> Tensor:
+        levels = [self.stem(self._inputs(crops).contiguous(memory_format=torch.channels_last))]
+        for down in self.down:
+            levels.append(down(levels[-1]))
+        features = levels.pop()
+        for up, refine in zip(reversed(self.up), reversed(self.refine), strict=True):
+            coarse = up(features)
+            with torch.autocast(crops.device.type, enabled=False):  # Autocast would enlarge in full precision.
+                enlarged = F.interpolate(coarse, scale_factor=2, mode="bilinear")
+            features = refine(levels.pop() + enlarged)
+        smooth, fine = self.head(features).float().split(4, dim=1)
+        common, colours = F.interpolate(smooth, scale_factor=2, mode="bilinear").split([1, 3], dim=1)
+        if self.full_resolution:
+            common = common + 0.25 * F.pixel_shuffle(fine, 2)
+        change = common + self.colour * (colours - colours.mean(1, keepdim=True))
+        return self.epsilon * change.tanh() * self.envelope
