@@ -1,0 +1,1 @@
+"""Protect photos against DeepFake face swaps, and detect swapped faces."""

@@ -1,0 +1,1 @@
+"""Find faces, align them, and paste a perturbation back."""

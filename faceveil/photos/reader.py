@@ -1,0 +1,145 @@
+"""The one reader of picture files, shared by the commands and the data modules."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+
+from faceveil.errors import FaceveilError
+from faceveil.photos.photo import Photo
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP")
+MAX_PIXELS = 250_000_000
+_TOO_LARGE = f"the picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+
+Picture = str | os.PathLike[str] | Image.Image | np.ndarray
+
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Pillow's own limit would turn away the 200 MP photos of recent phones.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def open_picture(path: Path) -> Image.Image:
+    """Read a picture's header only.
+
+    Raises:
+        FaceveilError: If the file is missing, is no picture or is too large. The caller names the file.
+    """
+    try:
+        if not path.is_file():
+            raise FaceveilError("not a file" if path.exists() else "no such file")
+        image = Image.open(path, formats=FORMATS)
+    except UnidentifiedImageError as error:
+        kinds = "JPEG, PNG, WebP, HEIC, AVIF, TIFF or BMP"
+        raise FaceveilError(f"not a {kinds} picture" if path.stat().st_size else "the file is empty") from error
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise FaceveilError(_TOO_LARGE) from error
+    except (OSError, ValueError, EOFError, RuntimeError) as error:
+        raise _unreadable(error) from error
+    if image.width * image.height > MAX_PIXELS:
+        image.close()
+        raise FaceveilError(_TOO_LARGE)
+    return image
+
+
+def read_photo(path: str | os.PathLike[str]) -> Photo:
+    """Decode a picture file's main frame, whatever its name says.
+
+    Raises:
+        FaceveilError: With the cause, if the file cannot be read. The caller names the file.
+    """
+    with open_picture(Path(path)) as image:
+        try:
+            return _decode(image, Path(path))
+        except (FaceveilError, MemoryError):
+            raise
+        except Exception as error:  # Decoders raise nearly anything on a damaged file.
+            raise _unreadable(error) from error
+
+
+def as_photo(picture: Picture) -> Photo:
+    """Take a path, a PIL image, or an array (grey, RGB or RGBA; uint8, uint16 or floats from 0 to 1)."""
+    if isinstance(picture, Image.Image):
+        return _from_image(picture, {})
+    if isinstance(picture, np.ndarray):
+        return _from_array(picture)
+    if not isinstance(picture, str | os.PathLike):
+        raise FaceveilError(f"expected a path, a PIL image or a NumPy array, not {type(picture).__name__}")
+    try:
+        return read_photo(picture)
+    except FaceveilError as error:
+        raise FaceveilError(f"{os.fspath(picture)}: {error}") from error
+
+
+def _unreadable(error: Exception) -> FaceveilError:
+    if isinstance(error, OSError) and error.strerror:
+        return FaceveilError(f"cannot read the file: {error.strerror}")
+    return FaceveilError(f"the picture is damaged: {' '.join(str(error).split())}")
+
+
+def _decode(image: Image.Image, path: Path) -> Photo:
+    encoding: dict[str, Any] = {"file_size": path.stat().st_size, "frames": getattr(image, "n_frames", 1)}
+    if isinstance(image, JpegImagePlugin.JpegImageFile):
+        encoding |= {"qtables": image.quantization, "subsampling": JpegImagePlugin.get_sampling(image), "frames": 1}
+    if image.format == "WEBP":
+        encoding["lossless"] = _is_lossless_webp(path.read_bytes())
+    deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in getattr(image, "tile", []))
+    photo = _from_image(image, encoding)
+    if not deep_colour or image.format not in ("PNG", "TIFF"):
+        return photo
+    # Pillow keeps only 8 of the 16 bits of a colour picture.
+    deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if deep is None or deep.shape != photo.samples.shape:
+        return photo
+    samples = cv2.cvtColor(deep, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA)
+    return Photo(samples, photo.mode, photo.format, photo.orientation, photo.exif, photo.info)
+
+
+def _is_lossless_webp(content: bytes) -> bool:
+    position = 12
+    while (name := content[position : position + 4]) not in (b"VP8 ", b"VP8L", b""):
+        size = int.from_bytes(content[position + 4 : position + 8], "little")
+        position += 8 + size + size % 2
+    return name != b"VP8 "
+
+
+def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:
+    image.load()  # Some formats turn the picture while loading, and then drop the orientation.
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+        raise FaceveilError("signed and 32-bit pictures are not supported: save it with 8 or 16 bits a channel")
+    try:
+        exif = image.getexif()
+        orientation = exif.get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, ValueError, OSError):  # Viewers show a picture whose EXIF block is damaged.
+        exif, orientation = Image.Exif(), 1
+    if image.mode.startswith("I"):
+        mode, samples = "L", np.asarray(image).clip(0, 65535).astype(np.uint16)
+    else:
+        mode = _plain_mode(image)
+        samples = np.array(image if image.mode == mode else image.convert(mode))
+    file_format = "JPEG" if image.format == "MPO" else image.format or ""
+    orientation = int(orientation) if orientation in range(1, 9) else 1
+    return Photo(np.atleast_3d(samples), mode, file_format, orientation, exif, image.info | encoding)
+
+
+def _plain_mode(image: Image.Image) -> str:
+    if image.mode == "CMYK":
+        return "CMYK"
+    colour = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    return colour + "A" if image.has_transparency_data else colour
+
+
+def _from_array(array: np.ndarray) -> Photo:
+    samples = np.atleast_3d(array)
+    if array.ndim not in (2, 3) or samples.shape[2] > 4 or not array.size:
+        raise FaceveilError(f"expected an array of height x width (x 1 to 4 channels), not of shape {array.shape}")
+    if samples.dtype.kind == "f" and 0 <= samples.min() <= samples.max() <= 1:
+        samples = np.rint(samples.astype(np.float32) * 65535).astype(np.uint16)
+    if samples.dtype not in (np.uint8, np.uint16):
+        raise FaceveilError(f"expected an array of uint8, uint16 or floats from 0 to 1, not these {array.dtype} values")
+    return Photo(np.ascontiguousarray(samples), ("L", "LA", "RGB", "RGBA")[samples.shape[2] - 1])
