@@ -1,6 +1,6 @@
 """A decoded picture, with all that is needed to write it again in the same form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,8 @@ _UPRIGHT = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
+_GREY_SPREAD = 2  # Lossy formats leave a trace of colour in a grey picture.
+_LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +42,31 @@ class Photo:
     exif: Image.Exif = field(default_factory=Image.Exif)
     info: dict[Any, Any] = field(default_factory=dict)
 
-    def upright(self, stored: np.ndarray) -> np.ndarray:
-        """A view of an array laid out like `samples`, turned as the picture is displayed."""
+    def with_samples(self, samples: np.ndarray) -> "Photo":
+        """The same file with other pixels."""
+        return replace(self, samples=samples)
+
+    @property
+    def to_upright(self) -> np.ndarray:
+        """The 3 x 3 map from (x, y, 1) in `samples` to the displayed picture."""
         swap, rows, columns = _UPRIGHT.get(self.orientation, (False, 1, 1))
-        return (stored.swapaxes(0, 1) if swap else stored)[::rows, ::columns]
+        height, width = self.samples.shape[1::-1] if swap else self.samples.shape[:2]
+        flip = np.array([[columns, 0, (width - 1) * (columns < 0)], [0, rows, (height - 1) * (rows < 0)], [0, 0, 1]])
+        return flip[:, [1, 0, 2]] if swap else flip
+
+    @cached_property
+    def is_grey(self) -> bool:
+        """Whether it has no colour, even if it is stored with colour channels."""
+        if self.mode in ("L", "LA"):
+            return True
+        step = max(1, max(self.samples.shape) // 256)
+        pixels = to_rgb(np.ascontiguousarray(self.samples[::step, ::step]), self.mode)
+        return all(cv2.absdiff(pixels[..., 1], pixels[..., other]).max() <= _GREY_SPREAD for other in (0, 2))
 
     @cached_property
     def rgb(self) -> np.ndarray:
         """The displayed picture: upright, contiguous, HWC uint8 RGB. It may share memory with `samples`."""
         pixels = to_rgb(self.samples, self.mode)
-        # OpenCV turns a large picture many times faster than NumPy copies the `upright` view.
         swap, rows, columns = _UPRIGHT.get(self.orientation, (False, 1, 1))
         if swap:
             pixels = cv2.transpose(pixels)
@@ -67,3 +84,25 @@ def to_rgb(samples: np.ndarray, mode: str) -> np.ndarray:
     if mode in ("L", "LA"):
         return cv2.cvtColor(samples[..., 0], cv2.COLOR_GRAY2RGB)
     return cv2.cvtColor(samples, cv2.COLOR_RGBA2RGB) if mode == "RGBA" else samples
+
+
+def add_change(photo: Photo, samples: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """Add an RGB change, in levels of 255, to a part of the photo's samples. Grey stays grey, and alpha stays."""
+    colours = 1 if photo.mode in ("L", "LA") else 3
+    if photo.is_grey:
+        change = cv2.transform(change, _LUMA.repeat(colours, 0)).reshape(*samples.shape[:2], colours)
+    if photo.mode == "CMYK":
+        return _change_inks(samples, np.rint(change))
+    if samples.dtype == np.uint16:
+        change = change * 257
+    if samples.shape[2] > colours:
+        change = np.pad(change, [(0, 0), (0, 0), (0, 1)])
+    return (np.rint(change) + samples).clip(0, np.iinfo(samples.dtype).max).astype(samples.dtype)
+
+
+def _change_inks(samples: np.ndarray, change: np.ndarray) -> np.ndarray:
+    """Move the coloured inks, and lift the black only where they cannot make a pixel light enough."""
+    wanted = (to_rgb(samples, "CMYK") + change).clip(0, 255)
+    white = np.maximum(255 - samples[..., 3:], wanted.max(2, keepdims=True))
+    inks = np.rint(np.dstack([255 - 255 * wanted / white.clip(1), 255 - white])).astype(np.uint8)
+    return np.where(change.any(2, keepdims=True), inks, samples)

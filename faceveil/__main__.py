@@ -1,0 +1,5 @@
+"""Run the command as `python -m faceveil`."""
+
+from faceveil.cli import main
+
+raise SystemExit(main())

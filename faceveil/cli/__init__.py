@@ -1,0 +1,36 @@
+"""The `faceveil` command. Each subcommand imports its libraries when it runs, so `--help` answers at once."""
+
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from faceveil.cli.options import say
+from faceveil.cli.protect import protect
+from faceveil.cli.verify import verify
+from faceveil.errors import FaceveilError
+
+app = typer.Typer(
+    help="Protect photos against DeepFake face swaps, see the effect, and check photos for swapped faces. All offline.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (protect, verify):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status: 1 if a file failed or none had a face, 2 for a wrong call."""
+    # Pillow warns of damaged metadata without naming the file; what matters is reported for each file.
+    warnings.filterwarnings("ignore", module="PIL")
+    try:
+        app(arguments, prog_name="faceveil")
+    except FaceveilError as error:
+        say(f"Error: {error}")
+        return 2
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
