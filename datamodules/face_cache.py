@@ -1,0 +1,164 @@
+"""Find and align a data set's faces once, into one file of about 4 KB a face that can be copied anywhere."""
+
+import hashlib
+import json
+import os
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import track
+
+from datamodules.catalogue import Catalogue, Picture
+from faceveil.errors import FaceveilError
+from faceveil.faces.alignment import CROP_SIZE, align
+from faceveil.faces.finder import find_main_faces
+from faceveil.files import atomic_path
+from faceveil.photos.reader import read_photo
+from faceveil.provenance import file_mark
+
+VERSION = 1
+WEBP_QUALITY = 80
+_CHUNK_PICTURES, _CHUNK_PIXELS = 32, 30_000_000
+
+
+@dataclass(frozen=True)
+class FaceSet:
+    """Aligned faces, row for row with the catalogue's pictures.
+
+    Attributes:
+        catalogue: The pictures in which a face was found.
+        marks: The mark of each picture's file.
+        crops: N x 160 x 160 x 3 bytes, mapped from disk so that the processes of a machine share them.
+        skipped: The reason for each picture that was left out.
+        path: The cache file.
+    """
+
+    catalogue: Catalogue
+    marks: Sequence[str]
+    crops: np.ndarray
+    skipped: dict[str, str]
+    path: Path
+
+
+def cache_folder() -> Path:
+    """Return where caches are kept: $FACEVEIL_CACHE, or ~/.cache/faceveil."""
+    folder = Path(os.environ.get("FACEVEIL_CACHE") or Path.home() / ".cache" / "faceveil")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _digest(value: object) -> str:
+    return hashlib.blake2b(json.dumps(value).encode(), digest_size=6).hexdigest()
+
+
+def _fingerprint(root: Path, catalogue: Catalogue) -> str:
+    files = []
+    for picture in catalogue.pictures:
+        path = root / picture.name
+        status = path.stat() if path.exists() else path.lstat()
+        files.append((vars(picture), status.st_size, status.st_mtime_ns))
+    return _digest([VERSION, catalogue.attribute_names, files])
+
+
+def _build(root: Path, catalogue: Catalogue, path: Path, fingerprint: str) -> None:
+    found: list[tuple[Picture, np.ndarray]] = []
+    skipped: dict[str, str] = {}
+    chunk: list[tuple[Picture, np.ndarray]] = []
+
+    def align_chunk() -> None:
+        for (picture, pixels), face in zip(chunk, find_main_faces([pixels for _, pixels in chunk]), strict=True):
+            if face is None:
+                skipped[picture.name] = "no face found"
+            else:
+                crop = cv2.cvtColor(align(pixels, face.points), cv2.COLOR_RGB2BGR)
+                found.append((picture, cv2.imencode(".webp", crop, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])[1]))
+        chunk.clear()
+
+    for picture in track(catalogue.pictures, "Aligning faces", console=Console(stderr=True), transient=True):
+        try:
+            chunk.append((picture, read_photo(root / picture.name).rgb))
+        except FaceveilError as error:
+            skipped[picture.name] = str(error)
+        if len(chunk) == _CHUNK_PICTURES or sum(pixels.size for _, pixels in chunk) > 3 * _CHUNK_PIXELS:
+            align_chunk()
+    align_chunk()
+    if not found:
+        name, reason = next(iter(skipped.items()))
+        raise FaceveilError(f"None of the {len(skipped)} pictures in {root} gave a face ({name}: {reason}).")
+    index = {
+        "version": VERSION,
+        "fingerprint": fingerprint,
+        "dataset": catalogue.dataset,
+        "attribute_names": catalogue.attribute_names,
+        "pictures": [vars(picture) for picture, _ in found],
+        "marks": [file_mark((root / picture.name).read_bytes()) for picture, _ in found],
+        "lengths": [webp.size for _, webp in found],
+        "skipped": skipped,
+    }
+    with atomic_path(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr("index.json", json.dumps(index), zipfile.ZIP_DEFLATED)
+        archive.writestr("faces", b"".join(webp.tobytes() for _, webp in found))
+
+
+def _read_index(path: Path) -> dict[str, Any] | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            index = json.loads(archive.read("index.json"))
+        return index if index["version"] == VERSION else None
+    except (OSError, zipfile.BadZipFile, LookupError, ValueError):
+        return None
+
+
+def _decoded_path(fingerprint: str) -> Path:
+    return cache_folder() / f"{_digest(fingerprint)}.decoded"
+
+
+def _decode(path: Path, index: dict[str, Any]) -> np.ndarray:
+    decoded = _decoded_path(index["fingerprint"])
+    with FileLock(decoded.with_suffix(".lock")):
+        if not decoded.exists():
+            with zipfile.ZipFile(path) as archive:
+                pieces = np.split(np.frombuffer(archive.read("faces"), np.uint8), np.cumsum(index["lengths"])[:-1])
+            with atomic_path(decoded) as partial, partial.open("wb") as file, ThreadPoolExecutor() as pool:
+                for start in range(0, len(pieces), 1024):
+                    block = pieces[start : start + 1024]
+                    file.writelines(pool.map(lambda webp: np.asarray(cv2.imdecode(webp, cv2.IMREAD_COLOR_RGB)), block))
+    return np.memmap(decoded, np.uint8, "r", shape=(len(index["lengths"]), CROP_SIZE, CROP_SIZE, 3))
+
+
+def open_cache(path: Path) -> FaceSet:
+    """Open a cache file, which may come from another machine."""
+    index = _read_index(path)
+    if index is None:
+        raise FaceveilError(f"{path} is neither a data folder nor a Faceveil face cache (.faces).")
+    pictures = [Picture(**picture) for picture in index["pictures"]]
+    catalogue = Catalogue(index["dataset"], pictures, index["attribute_names"])
+    return FaceSet(catalogue, index["marks"], _decode(path, index), index["skipped"], path)
+
+
+def cached_faces(root: Path, catalogue: Catalogue, selection: object) -> FaceSet:
+    """Return a catalogue's faces, aligning them if its pictures or labels changed.
+
+    Args:
+        root: The folder that the pictures' names start from.
+        catalogue: The pictures wanted.
+        selection: JSON values that tell this choice of pictures from others of the same folder.
+    """
+    path = cache_folder() / f"{catalogue.dataset}-{_digest([str(root.resolve()), selection])}.faces"
+    fingerprint = _fingerprint(root, catalogue)
+    # A lock, not rank 0 behind a barrier: it also serves parallel runs, and cannot time out on a large set.
+    with FileLock(path.with_suffix(".lock")):
+        index = _read_index(path)
+        if index is None or index["fingerprint"] != fingerprint:
+            _build(root, catalogue, path, fingerprint)
+            if index is not None:
+                _decoded_path(index["fingerprint"]).unlink(missing_ok=True)
+        return open_cache(path)
