@@ -150,3 +150,13 @@ def jitter_colour(images: Tensor, strength: float) -> Tensor:
     gamma = uniform(count, -1.5 * strength, 1.5 * strength, images).exp()
     exposure = uniform(count, 1 - strength, 1 + strength / 2, images)
     return (saturated.clamp(1e-4, 1) ** gamma * balance * exposure).clamp(0, 1)
+
+
+def vary_faces(crops: Tensor) -> Tensor:
+    """Make aligned crops as varied as real photos: in alignment, colour, sharpness and grain. Some turn grey."""
+    count, size = len(crops), crops.shape[-1]
+    poses = random_poses(count, degrees=4, zoom=0.04, shift=0.02, flip=0.5, device=crops.device)
+    crops = jitter_colour(view(crops, size, CROP_COVERAGE, poses), 0.2)
+    crops = crops + uniform(count, -0.8, 1.2, crops) * (crops - blur(crops, 1.2))
+    crops = crops + uniform(count, 0, 1, crops).square() * (2 / 255) * torch.randn_like(crops[:, :1])
+    return torch.where(uniform(count, 0, 1, crops) < 0.04, luminance(crops), crops).clamp(0, 1)

@@ -1,0 +1,83 @@
+# DATA=folder  CONFIG=name-or-file  NAME=run  RUNS=folder  DEVICES=n  NODES=n  JOBS=n  ARGS="dotted.key=value ..."
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+LAB := $(BIN)/faceveil-lab
+WEIGHTS := faceveil/weights
+
+# Quoted, so that spaces and other characters in a path stay text.
+quote = '$(subst ','\'',$(1))'
+option = $(if $(value $(2)),--$(1)=$(call quote,$(value $(2))))
+config = --config=$(call quote,$(if $(CONFIG),$(if $(filter %.yaml %.yml,$(CONFIG)),,$(1)/)$(CONFIG),$(1)/$(2)))
+PLACE = $(call option,data,DATA) $(call option,runs,RUNS) $(call option,devices,DEVICES) $(call option,nodes,NODES)
+FIT = $(LAB) fit $(PLACE) $(call option,jobs,JOBS)
+EXPORT = $(LAB) export --force $(call option,runs,RUNS)
+
+TRAININGS := train-substitute train-tcagan train-faceswap train-ela train-detector train-editor
+.PHONY: help install demo test lint $(TRAININGS) evaluate sweep bench weights weights-protection weights-detection
+
+# Checked before anything is installed, so that the answer comes at once.
+ifneq ($(filter $(TRAININGS) evaluate sweep weights%,$(MAKECMDGOALS)),)
+$(if $(value DATA),,$(error Pass the data set's folder, as in: make $(firstword $(MAKECMDGOALS)) DATA=path/to/folder))
+endif
+ifneq ($(filter sweep,$(MAKECMDGOALS)),)
+$(if $(SWEEP),,$(error Pass SWEEP= a sweep file or one of: $(basename $(notdir $(wildcard experiments/sweeps/*.yaml)))))
+endif
+ifneq ($(filter weights weights-detection,$(MAKECMDGOALS)),)
+$(if $(value MUCT),,$(error The ELA network needs MUCT's folder too, as in: make weights DATA=celeba MUCT=muct))
+endif
+
+help:
+	@echo "make demo | test | bench"
+	@echo "make $(subst $() , | ,$(TRAININGS)) DATA=folder [CONFIG= DEVICES= NODES= ARGS=]"
+	@echo "make evaluate DATA=folder | sweep SWEEP=name DATA=folder | weights DATA=celeba MUCT=muct"
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: install
+	@$(BIN)/python -m experiments.demo
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+train-substitute train-tcagan train-ela: DEFAULT := paper
+train-faceswap: DEFAULT := original
+train-detector: DEFAULT := default
+train-editor: DEFAULT := stargan
+$(TRAININGS): train-%: install
+	@$(FIT) $(call config,$*,$(DEFAULT)) $(call option,name,NAME) $(ARGS)
+
+evaluate: install
+	@$(LAB) evaluate $(call config,evaluate,paper) $(PLACE) $(call option,name,NAME) $(ARGS)
+
+sweep: install
+	@$(LAB) sweep $(call quote,$(SWEEP)) $(PLACE) $(call option,photos,PHOTOS) $(call option,trial,TRIAL) \
+		$(call option,jobs,JOBS) $(ARGS)
+
+bench: install
+	@$(LAB) bench $(call option,data,DATA) $(ARGS)
+
+weights: weights-protection weights-detection
+
+weights-protection: install
+	$(FIT) --config=substitute/paper
+	$(FIT) --config=tcagan/paper
+	$(FIT) --config=substitute/strong
+	$(FIT) --config=tcagan/strong
+	$(FIT) --config=faceswap/stand-in
+	$(EXPORT) tcagan-paper --precision=float16 --out=$(WEIGHTS)/paper.safetensors
+	$(EXPORT) tcagan-strong --precision=float16 --out=$(WEIGHTS)/strong.safetensors
+	$(EXPORT) substitute-strong --count=10 --precision=int8 --out=$(WEIGHTS)/substitutes.safetensors
+	$(EXPORT) faceswap-stand-in --precision=int8 --out=$(WEIGHTS)/stand-in.safetensors

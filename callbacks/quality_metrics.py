@@ -1,0 +1,46 @@
+"""How visible and how disruptive the protection of validation faces is."""
+
+from typing import Any
+
+from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.utilities import rank_zero_info
+
+from faceveil.metrics import psnr
+from faceveil.objectives import swap_dissimilarity
+from faceveil.quality import BRISQUE_MISSING, brisque, brisque_available, fsim
+from faceveil.transforms import fixed_poses
+from faceveil.visibility import template_part, visibility
+
+
+class QualityMetrics(Callback):
+    """Log `val/protected/...`, and `val/regularized/...` after post-regularization.
+
+    `disruption` is D on the first training substitutes. They are no black box, so it overstates the protection.
+    """
+
+    _SUBSTITUTES = 4
+
+    def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        if not brisque_available():
+            rank_zero_info(BRISQUE_MISSING)
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, task: Any, outputs: Any, batch: Any, *_: Any, **__: Any
+    ) -> None:
+        clean, poses = outputs["clean"], fixed_poses(batch["index"])
+        substitutes = task.substitutes.members[: self._SUBSTITUTES]
+        for stage in (name for name in ("protected", "regularized") if name in outputs):
+            changed = outputs[stage]
+            faces = template_part(clean), template_part(changed)
+            figures = visibility(clean, changed)
+            figures |= {"ssim": 1 - figures.pop("dissimilarity"), "fsim": fsim(*faces), "psnr": psnr(*faces)}
+            moved = [swap_dissimilarity(substitute, clean, changed, poses) for substitute in substitutes]
+            figures["disruption"] = sum(moved[1:], moved[0]) / len(moved)
+            if brisque_available():
+                figures["brisque"] = brisque(faces[1])
+            for name, values in figures.items():
+                task.record(f"{stage}/{name}", values)
+        if brisque_available():
+            task.record("clean/brisque", brisque(template_part(clean)))
+
+    on_test_batch_end = on_validation_batch_end

@@ -1,0 +1,5 @@
+"""`python -m experiments` is `faceveil-lab`."""
+
+from experiments.lab import main
+
+raise SystemExit(main())

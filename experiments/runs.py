@@ -1,0 +1,144 @@
+"""Run folders, and the models that other runs take from them."""
+
+import os
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+
+from experiments.config import CONFIGS, Config, flatten, read_yaml
+from faceveil.errors import FaceveilError
+from faceveil.files import atomic_path
+from faceveil.model_file import NetworkT, bundled_names, load_model
+from faceveil.networks.autoencoder import Autoencoder, Ensemble
+from faceveil.networks.base import Network
+
+RUNS_VARIABLE = "FACEVEIL_RUNS"
+# Where a run happens and what it shows may change between its sittings; what it learns may not.
+_FREE_SETTINGS = {"data.root", "trainer.enable_progress_bar", "trainer.accelerator", "trainer.default_root_dir"}
+
+
+def runs_folder() -> Path:
+    """Return the folder of runs: that of `--runs`, $FACEVEIL_RUNS, or `runs`."""
+    return Path(os.environ.get(RUNS_VARIABLE) or "runs")
+
+
+def use_runs_folder(folder: str | Path | None) -> None:
+    """Apply a `--runs` option, to this process and those that it starts."""
+    if folder:
+        os.environ[RUNS_VARIABLE] = str(folder)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The files of one training run."""
+
+    folder: Path
+
+    @classmethod
+    def named(cls, name: str | Path) -> "Run":
+        """Find a run by its name or its folder."""
+        is_run = cls(Path(name)).config.exists() or cls(Path(name)).variants.exists()
+        return cls(Path(name) if is_run and not (runs_folder() / name).is_dir() else runs_folder() / name)
+
+    @property
+    def config(self) -> Path:
+        return self.folder / "config.yaml"
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.folder / "checkpoints" / "last.ckpt"
+
+    @property
+    def model(self) -> Path:
+        """The exported model, which exists once the run has finished."""
+        return self.folder / "model.safetensors"
+
+    @property
+    def variants(self) -> Path:
+        """Where a config has variants, the list of their subfolders."""
+        return self.folder / "variants.txt"
+
+    def members(self) -> list["Run"]:
+        """Return the runs of its variants, or else itself."""
+        if not self.variants.exists():
+            return [self]
+        return [Run(self.folder / name) for name in self.variants.read_text(encoding="utf-8").splitlines()]
+
+    def require_same(self, config: Config) -> None:
+        """Refuse to go on with other settings or data than those which made what the run has saved."""
+        if not (self.checkpoint.exists() or self.model.exists()):
+            return
+        old, new = flatten(read_yaml(self.config)), flatten(config)
+        for key in sorted((old.keys() | new.keys()) - _FREE_SETTINGS):
+            if old.get(key) != new.get(key):
+                raise FaceveilError(
+                    f"{self.folder} was trained with {key}={old.get(key)}, not {new.get(key)}; "
+                    "choose another run name (NAME= or --name), or delete that folder."
+                )
+
+    def write_config(self, config: Config) -> None:
+        with atomic_path(self.config) as partial:
+            partial.write_text(yaml.safe_dump(config, sort_keys=False), encoding="utf-8")
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Open a checkpoint without running any code in it."""
+    try:
+        checkpoint = torch.load(path, "cpu", weights_only=True, mmap=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, ValueError) as error:
+        raise FaceveilError(f"{path} is missing, damaged or not a Faceveil checkpoint.") from error
+    if not isinstance(checkpoint, dict) or "exported" not in checkpoint:
+        raise FaceveilError(f"{path} is not a Faceveil checkpoint.")
+    return checkpoint
+
+
+def _how_to_make(name: str) -> str:
+    family, _, config = name.partition("/")[0].partition("-")
+    if (CONFIGS / family / f"{config}.yaml").is_file():
+        return f"`make train-{family} CONFIG={config} DATA=...` makes it"
+    return "train it first, or name a model file"
+
+
+def model_files(name: str | Path) -> list[Path | str]:
+    """Return the models that a name stands for: a file, a finished run or its variants, or a bundled model."""
+    run = Run.named(name)
+    if Path(name).is_file() or (name in bundled_names() and not run.folder.is_dir()):
+        return [name]
+    for member in run.members():
+        if not member.model.exists():
+            state = "is not finished" if member.folder.is_dir() else "is missing"
+            raise FaceveilError(f"The run {member.folder} {state}; {_how_to_make(str(name))}.")
+    return [member.model for member in run.members()]
+
+
+def load_run(name: str | Path, kind: type[NetworkT] = Network) -> NetworkT:  # type: ignore[assignment]
+    """Load the one model of a run, a file or a bundled name."""
+    first, *others = model_files(name)
+    if others:
+        raise FaceveilError(f"{name} has several variants; name one, such as {name}/{Path(first).parent.name}.")
+    return load_model(first, kind)
+
+
+def load_substitutes(names: list[str], count: int | None = None) -> Ensemble:
+    """Gather autoencoders into an ensemble.
+
+    Args:
+        names: Runs, model files or bundled models. A protector gives the substitute that it carries.
+        count: Keep only the first so many.
+    """
+    members = []
+    for file in [file for name in names for file in model_files(name)][:count]:
+        model = load_model(file)
+        found = [module for module in model.modules() if isinstance(module, Autoencoder)]
+        if not found:
+            raise FaceveilError(f"{file} holds a {type(model).__name__}, and no substitute.")
+        for member in found:
+            member.trained_on = model.trained_on
+        members += found
+    if not members:
+        raise FaceveilError("At least one substitute is needed.")
+    return Ensemble(members[:count])

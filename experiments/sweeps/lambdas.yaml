@@ -1,0 +1,11 @@
+# Short trials of the weight and the scale that the paper leaves open.
+name: lambdas
+method: grid
+metric: {name: val/regularized/disruption, goal: maximize}
+program: faceveil-lab
+command: ["${env}", "${program}", sweep, --parameters, "${args_json}"]
+parameters:
+  config: {value: tcagan/paper}
+  model.lambda_disruption: {values: [10, 100, 1000]}
+  model.objective.latent_scale: {values: [0.02, 0.2]}
+  trainer.max_epochs: {value: 1}

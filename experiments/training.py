@@ -1,0 +1,193 @@
+"""Turn a config into Lightning's objects, and train, resume or measure them in a run folder."""
+
+import logging
+import re
+import warnings
+from argparse import ArgumentError
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+import yaml
+from filelock import FileLock
+from lightning import LightningDataModule, Trainer
+from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.plugins.environments import SLURMEnvironment
+from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from callbacks.media import log_table, wandb_logger
+from experiments.config import Config, flatten, merge, without_paths
+from experiments.runs import Run, read_checkpoint
+from experiments.tracking import MetricsFile, start_wandb
+from faceveil.errors import FaceveilError
+from faceveil.model_file import Precision, save_model
+from faceveil.provenance import file_mark
+from lightning_modules.task import Task
+
+DEFAULTS = {
+    "seed_everything": 0,
+    "trainer": {"devices": 1, "num_sanity_val_steps": 0, "enable_model_summary": False, "log_every_n_steps": 50},
+}
+# Advice that does not apply: batches need no workers, and a resume's folder is not empty.
+_QUIETED = ".*(many workers|args parameter|exists and is not empty|logging interval|in eval mode|LeafSpec|sync_dist).*"
+
+
+@dataclass
+class Speed:
+    """The switches of the tuned training path; `Task` describes each."""
+
+    cuda_graph: bool = True
+    compile_networks: bool = False
+    channels_last: bool = True
+
+
+def best_precision(accelerator: str) -> str:
+    """Choose bf16 where the hardware computes in it; emulated, it is slower than full precision."""
+    if accelerator != "cpu" and torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return "bf16-mixed" if native else "32-true"
+
+
+def _one_line(error: BaseException) -> str:
+    causes = [error]
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+    if ours := next((cause for cause in causes if isinstance(cause, FaceveilError)), None):
+        return str(ours)
+    # jsonargparse nests a paragraph for each level of the config; the innermost keys and the cause are enough.
+    lines = [line.strip(" -") for line in str(error).splitlines()]
+    keys = re.findall(r'Parser key "([^"]+)"', str(error))
+    noise = ("Parser key", "Problem with", "Does not validate", "Subtypes", "Errors", "Given value", "Expected a <class 'None")  # fmt: skip
+    causes_given = [line for line in lines if line and not line.startswith(noise)]
+    where = f" at {'.'.join(keys).replace('.init_args', '')}" if keys else ""
+    return f"Bad config{where}: {' '.join(dict.fromkeys(causes_given))[:300]}"
+
+
+class Training(LightningCLI):
+    """One run's module, data and trainer."""
+
+    model: Task
+
+    def __init__(self, config: Config, run: Run) -> None:
+        self.files = run
+        warnings.filterwarnings("ignore", _QUIETED)
+        logging.getLogger("lightning.fabric.utilities.seed").setLevel(logging.WARNING)
+        logging.getLogger("lightning.pytorch.utilities.rank_zero").addFilter(_is_news)
+        try:
+            config = merge(DEFAULTS, {key: value for key, value in config.items() if key != "data_mark"})
+            resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+            super().__init__(
+                Task,
+                LightningDataModule,
+                subclass_mode_model=True,
+                subclass_mode_data=True,
+                save_config_callback=None,
+                auto_configure_optimizers=False,
+                load_from_checkpoint_support=False,
+                parser_kwargs={"parser_mode": "omegaconf", "exit_on_error": False},
+                args=resolved,
+                run=False,
+            )
+        except (ArgumentError, MisconfigurationException, OmegaConfBaseException, TypeError, ValueError) as error:
+            raise FaceveilError(_one_line(error)) from error
+        self.model.seed = self.datamodule.run_seed = self.config.seed_everything
+        for name, value in vars(self.config.speed).items():
+            setattr(self.model, name, value)
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        parser.add_argument("--speed", type=Speed, default=Speed())
+        parser.add_argument("--export_precision", type=Precision, default="float32")
+
+    def instantiate_trainer(self, **kwargs: Any) -> Trainer:
+        given = self.config.trainer
+        if given.accelerator == "auto" and not torch.cuda.is_available():
+            kwargs["accelerator"] = "cpu"  # Apple's GPUs lack some of the operations used.
+        if given.strategy == "auto" and (given.devices not in (1, "1") or given.num_nodes > 1):
+            # Each of two optimisers leaves the other's parameters without gradients.
+            kwargs["strategy"] = DDPStrategy(find_unused_parameters=True)
+        if given.plugins is None and SLURMEnvironment.detect():
+            kwargs["plugins"] = SLURMEnvironment(auto_requeue=False)  # Its own requeue resumes in mid-epoch.
+        folder = self.files.checkpoint.parent
+        own: list[Any] = [ModelCheckpoint(folder, "last", save_on_train_epoch_end=True, enable_version_counter=False)]
+        if given.enable_progress_bar is not False:
+            own.append(TQDMProgressBar(refresh_rate=10))
+        self.trainer_defaults = {"callbacks": own}
+        return super().instantiate_trainer(
+            **kwargs,
+            default_root_dir=self.files.folder,
+            precision=given.precision or best_precision(given.accelerator),
+            use_distributed_sampler=False,
+            logger=False,
+        )
+
+    def resolved_config(self) -> Config:
+        """Return the config with every default filled in, and a mark of the faces that it trains on."""
+        config = yaml.safe_load(self.parser.dump(self.config, format="yaml", skip_none=False))
+        config["trainer"] = {key: value for key, value in config["trainer"].items() if value is not None}
+        return config | {"data_mark": "m" + file_mark("".join(sorted(self.datamodule.trained_on)).encode())}
+
+    def _saved_step(self) -> int:
+        if not self.files.checkpoint.exists():
+            return 0
+        return read_checkpoint(self.files.checkpoint)["global_step"]
+
+    def train(self, name: str) -> None:
+        """Train to the end, from the last checkpoint if there is one, and export the model."""
+        config = self.resolved_config()
+        self.files.folder.mkdir(parents=True, exist_ok=True)
+        # A second command for this run, such as a trial that shares it, waits and then finds it finished.
+        with FileLock(self.files.folder / ".lock") if self.trainer.is_global_zero else nullcontext():
+            self._train(name, config)
+
+    def _train(self, name: str, config: Config) -> None:
+        run, trainer = self.files, self.trainer
+        run.require_same(config)
+        say = trainer.print
+        if run.model.exists():
+            say(f"{run.folder} is already finished: {run.model}")
+            return
+        step, metrics = self._saved_step(), MetricsFile(run.folder)
+        if trainer.is_global_zero:
+            run.write_config(config)
+        metrics.rewind(step)
+        say("Faces:", ", ".join(f"{key} {value}" for key, value in self.datamodule.summary.items()))
+        if step:
+            say(f"Resuming {run.folder} from step {step}.")
+        tracker = start_wandb(run.folder, name, flatten(config))
+        trainer.loggers = [metrics, tracker] if tracker else [metrics]
+        finished = False
+        try:
+            trainer.fit(self.model, self.datamodule, ckpt_path=run.checkpoint if step else None, weights_only=True)
+            if trainer.is_global_zero:
+                self._export(config)
+            finished = True
+        finally:
+            if tracker and trainer.is_global_zero:
+                tracker.experiment.finish(exit_code=int(not finished))
+
+    def _export(self, config: Config) -> None:
+        network, trainer = self.model.exported(), self.trainer
+        network.trained_on |= self.datamodule.trained_on
+        provenance = {"config": without_paths(config), "data": self.datamodule.summary, "steps": trainer.global_step}
+        save_model(network, self.files.model, provenance, self.config.export_precision)
+        figures = [[name, float(value)] for name, value in trainer.callback_metrics.items() if name.startswith("val/")]
+        log_table(trainer, "validation", ["metric", "value"], figures)
+        if tracker := wandb_logger(trainer):
+            tracker.experiment.log_artifact(self.files.model, name=f"model-{tracker.experiment.id}", type="model")
+        print(f"Finished: {self.files.model}")
+
+    def measure(self, stage: Literal["validate", "test"]) -> None:
+        """Print the figures of the last checkpoint."""
+        read_checkpoint(self.files.checkpoint)
+        getattr(self.trainer, stage)(self.model, self.datamodule, ckpt_path=self.files.checkpoint, weights_only=True)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return not re.search("available: |Tip: |Restor(ing|ed) |stopped: |Tensor Cores", record.getMessage())

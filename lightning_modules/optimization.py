@@ -1,0 +1,103 @@
+"""Optimisers and their schedule, in a form that a CUDA graph can record."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Bring the singular values of a stack of matrices near 1, by Jordan et al.'s Newton-Schulz iteration."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    wide = matrices.mT if tall else matrices
+    wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    wide = wide.bfloat16() if wide.is_cuda else wide
+    for _ in range(5):
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
+    return (wide.mT if tall else wide).float()
+
+
+class Muon(torch.optim.AdamW):
+    """Muon for weight matrices and convolutions, AdamW for the rest, at one learning rate.
+
+    torch's own takes no convolutions, and reads its learning rate on the host.
+    """
+
+    momentum = 0.95
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            by_shape = defaultdict(list)
+            for weight in group["params"]:
+                # Input and output layers are too thin to gain from it.
+                if weight.grad is not None and weight.ndim > 1 and min(weight.shape[:2]) > 12:
+                    by_shape[weight.shape].append(weight)
+            for weights in by_shape.values():
+                self._step_matrices(weights, group)
+        super().step()
+
+    def _step_matrices(self, weights: list[Any], group: dict[str, Any]) -> None:
+        for weight in weights:
+            if not self.state[weight]:
+                self.state[weight] = {"step": torch.zeros((), device=weight.device), "velocity": 0 * weight}
+        gradients = [weight.grad for weight in weights]
+        velocities = [self.state[weight]["velocity"] for weight in weights]
+        torch._foreach_lerp_(velocities, gradients, 1 - self.momentum)
+        ahead = torch.stack(torch._foreach_lerp(gradients, velocities, self.momentum))
+        matrices = ahead.flatten(2)
+        # This scale gives the update the root mean square of a typical AdamW step.
+        updates = orthogonalize(matrices) * (group["lr"] * 0.2 * max(matrices.shape[1:]) ** 0.5)
+        for weight, update in zip(weights, updates.reshape(ahead.shape), strict=True):
+            weight.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update)
+            weight.grad = None  # AdamW then passes over it.
+
+
+@dataclass
+class Optimization:
+    """How a network learns.
+
+    Args:
+        method: Adam with decoupled weight decay, or Muon, which gives sharp faces in far fewer steps.
+        lr: The peak learning rate.
+        betas: Adam's.
+        weight_decay: Decoupled, for each unit of learning rate.
+        warmup: The share of the run over which the rate rises from zero.
+        cooldown: The share of the run, at its end, over which the rate falls to zero.
+    """
+
+    method: Literal["adam", "muon"] = "adam"
+    lr: float = 2e-4
+    betas: tuple[float, float] = (0.9, 0.999)
+    weight_decay: float = 0.0
+    warmup: float = 0.0
+    cooldown: float = 0.0
+
+    def build(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        """Make a fused optimiser for those of the parameters that learn."""
+        learning = [parameter for parameter in parameters if parameter.requires_grad]
+        group = {"params": learning, "peak_lr": self.lr, "warmup": self.warmup, "cooldown": self.cooldown}
+        optimizer = Muon if self.method == "muon" else torch.optim.AdamW
+        beta1, beta2 = map(float, self.betas)
+        return optimizer(
+            [group], self.lr, (beta1, beta2), weight_decay=self.weight_decay, fused=True, capturable=learning[0].is_cuda
+        )
+
+
+def schedule(optimizer: torch.optim.Optimizer, step: int, total_steps: float) -> None:
+    """Set the learning rate of a step. Having no state, it resumes exactly."""
+    for group in optimizer.param_groups:
+        rising = (step + 1) / max(1, group["warmup"] * total_steps)
+        falling = (total_steps - step) / max(1, group["cooldown"] * total_steps)
+        rate = group["peak_lr"] * (min(1, rising, falling) if 0 < total_steps < float("inf") else 1)
+        device = group["params"][0].device
+        if device.type != "cuda":
+            group["lr"] = rate
+        elif isinstance(group["lr"], Tensor) and group["lr"].device == device:
+            group["lr"].fill_(rate)  # In place, where a recorded graph reads it.
+        else:
+            group["lr"] = torch.full((), rate, device=device)

@@ -1,0 +1,39 @@
+"""The paper's substitute model."""
+
+import torch
+
+from faceveil.metrics import ssim
+from faceveil.networks.autoencoder import Autoencoder
+from faceveil.objectives import l1, reconstruction_loss
+from faceveil.transforms import random_poses
+from lightning_modules.cuda_graph import Tensors
+from lightning_modules.optimization import Optimization
+from lightning_modules.task import Task
+
+
+class SubstituteTask(Task):
+    """Teach an autoencoder to rebuild faces and their rotated, scaled and shifted copies (TCA-GAN, Eq. 2)."""
+
+    def __init__(self, network: Autoencoder, optimization: Optimization) -> None:
+        super().__init__()
+        self.network, self.optimization = network, optimization
+
+    def optimize(self, batch: Tensors) -> Tensors:
+        crops = batch["image"]
+        poses = random_poses(len(crops), degrees=10, zoom=0.05, shift=0.05, device=crops.device)
+        loss = reconstruction_loss(self.network, self.network.look(crops), self.network.look(crops, poses)).mean()
+        self.descend(loss)
+        return {"loss": loss}
+
+    def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
+        faces = self.network.look(batch["image"])
+        rebuilt = self.network(faces)
+        self.record("l1", l1(rebuilt, faces))
+        self.record("ssim", ssim(rebuilt, faces))
+        return {"face": faces, "rebuilt": rebuilt}
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.optimization.build(self.network.parameters())
+
+    def exported(self) -> Autoencoder:
+        return self.network

@@ -1,0 +1,132 @@
+"""TCA-GAN: the paper's recipe and our stronger one are two configs of this module."""
+
+from copy import deepcopy
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from faceveil.attacks.protector import Protector
+from faceveil.networks.autoencoder import Autoencoder, Ensemble
+from faceveil.networks.critic import Critic
+from faceveil.networks.generator import Generator
+from faceveil.objectives import Disruption, PaperDisruption, adversarial_loss, cycle_loss
+from faceveil.transforms import resize, vary_faces, within_ball
+from lightning_modules.cuda_graph import Tensors
+from lightning_modules.optimization import Optimization
+from lightning_modules.task import Task
+
+
+class TCAGANTask(Task):
+    """Train a perturbation generator against frozen substitutes (Eq. 3 to 6).
+
+    Args:
+        generator: G_P. G_R has the same layers.
+        substitutes: The frozen models to disturb.
+        objective: L_disr.
+        optimization: How the generators learn, and separately the critics.
+        critic: D_L; D_A has the same layers. Without it there is no L_adv.
+        cycle: With `none` there is no G_R and no D_A. `unidirectional` is Eq. 4. With `bidirectional`, G_R also
+            cleans a face attacked by PGD, and G_P must put back what G_R took.
+        lambda_cycle: The weight of L_cyc.
+        lambda_disruption: The weight of L_disr.
+        substitutes_per_step: How many substitutes each step meets, in turn; by default, all.
+        augment: Vary the faces' pose, colour, sharpness and grain.
+        post_regularize: Export the first substitute too, so that protection applies Algorithm 1.
+        limits: The visibility figures that no face protected by the exported model may pass.
+    """
+
+    _PGD_STEPS = 5
+
+    def __init__(
+        self,
+        generator: Generator,
+        substitutes: Ensemble,
+        objective: Disruption,
+        optimization: Optimization,
+        critic: Critic | None = None,
+        cycle: Literal["none", "unidirectional", "bidirectional"] = "none",
+        lambda_cycle: float = 10.0,
+        lambda_disruption: float = 1.0,
+        substitutes_per_step: int | None = None,
+        augment: bool = False,
+        post_regularize: bool = False,
+        limits: dict[str, float] | None = None,
+    ) -> None:
+        super().__init__()
+        self.generator, self.substitutes, self.objective = generator, substitutes.freeze(), objective
+        self.recoverer = Generator(**generator.arguments) if cycle != "none" else None
+        self.legitimate_critic = critic
+        self.adversarial_critic = deepcopy(critic) if cycle != "none" else None
+        self.optimization, self.cycle, self.augment = optimization, cycle, augment
+        self.lambda_cycle, self.lambda_disruption = lambda_cycle, lambda_disruption
+        self.post_regularize, self.limits = post_regularize, limits
+        members = substitutes.members
+        groups = -(-len(members) // (substitutes_per_step or len(members)))
+        self.groups = [members[start::groups] for start in range(groups)]
+
+    @property
+    def substitute(self) -> Autoencoder:
+        """The substitute that post-regularization uses."""
+        return self.substitutes.members[0]
+
+    def phase(self) -> int:
+        return self.global_step % len(self.groups)
+
+    def _pgd(self, clean: Tensor) -> Tensor:
+        epsilon, objective = self.generator.epsilon, PaperDisruption()
+        attacked = within_ball(clean, clean + epsilon * (2 * torch.rand_like(clean) - 1), epsilon)
+        for _ in range(self._PGD_STEPS):
+            loss = objective(self.groups[self.phase()], clean, attacked.requires_grad_())["loss"].sum()
+            (gradient,) = torch.autograd.grad(loss, attacked)
+            attacked = within_ball(clean, attacked.detach() - epsilon / 2 * gradient.sign(), epsilon)
+        return attacked
+
+    def _adversarial_loss(self, clean: Tensor, protected: Tensor, cleaned: Tensor) -> Tensor:
+        assert self.legitimate_critic is not None
+        loss = adversarial_loss(self.legitimate_critic, protected, clean)
+        if self.adversarial_critic is not None:
+            loss = loss + adversarial_loss(self.adversarial_critic, cleaned, protected)
+        return loss.mean()
+
+    def losses(self, clean: Tensor) -> tuple[Tensors, Tensor, Tensor]:
+        """Return Eq. 6 as `loss` with its terms, the protected faces, and those faces as G_R cleans them."""
+        perturbation = self.generator(clean)
+        protected = cleaned = (clean + perturbation).clamp(0, 1)
+        figures = self.objective(self.groups[self.phase()], clean, protected)
+        disruption = figures.pop("loss").mean()
+        terms = {"loss": self.lambda_disruption * disruption, "loss_disruption": disruption}
+        if self.recoverer is not None:
+            recovered = self.recoverer(protected)
+            cleaned, cycle = protected - recovered, cycle_loss(recovered, perturbation).mean()
+            if self.cycle == "bidirectional":
+                attacked = self._pgd(clean)
+                removed = self.recoverer(attacked)
+                cycle = cycle + cycle_loss(self.generator(attacked - removed), removed).mean()
+            terms |= {"loss": terms["loss"] + self.lambda_cycle * cycle, "loss_cycle": cycle}
+        if self.legitimate_critic is not None:
+            adversarial = self._adversarial_loss(clean, protected, cleaned)
+            terms |= {"loss": terms["loss"] + adversarial, "loss_adversarial": adversarial}
+        return terms | {name: values.mean() for name, values in figures.items()}, protected, cleaned
+
+    def optimize(self, batch: Tensors) -> Tensors:
+        clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
+        terms, protected, cleaned = self.losses(clean)
+        self.descend(terms["loss"], 0)
+        if self.legitimate_critic is not None:
+            self.descend(-self._adversarial_loss(clean, protected.detach(), cleaned.detach()), 1)
+        return terms
+
+    def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
+        clean = resize(batch["image"], self.generator.size)
+        return {"clean": clean, "protected": Protector(self.generator, limits=self.limits)(clean)}
+
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        sides = [self.generator, self.recoverer], [self.legitimate_critic, self.adversarial_critic]
+        networks = [nn.ModuleList(network for network in side if network is not None) for side in sides]
+        return [self.optimization.build(side.parameters()) for side in networks if side]
+
+    def exported(self) -> Protector:
+        protector = Protector(self.generator, self.substitute if self.post_regularize else None, self.limits)
+        protector.trained_on = self.substitutes.trained_on
+        return protector
