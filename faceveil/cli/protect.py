@@ -60,12 +60,12 @@ def protect(
     if out.is_dir() and any(out.samefile(source if source.is_dir() else source.parent) for source in sources):
         raise FaceveilError(f"--out {out} holds the originals, which are never overwritten; choose another folder.")
 
-    from faceveil.album import Album
+    from faceveil.album import Album, Options
     from faceveil.cli.loop import run_files
     from faceveil.photos.batch import gather
     from faceveil.reports.protection import protection_report
 
     files = gather(sources, exclude=out)
-    album = Album(files, out, model, strength, boxes, copy_faceless, keep_location, with_cards=report is not None)
     page = protection_report(report) if report else None
+    album = Album(files, out, Options(model, strength, boxes, copy_faceless, keep_location, report is not None))
     run_files(files, album.protect, "protected", as_json=as_json, report=page)

@@ -21,13 +21,16 @@ _CANDIDATE_SCORE = 0.7
 
 
 class Pyramid:
-    """A picture and ever smaller copies; in the first copy the smallest face fills the proposal window."""
+    """A picture and ever smaller copies, down to where the largest face fills the proposal window."""
 
     def __init__(self, pixels: np.ndarray, smallest_face: float) -> None:
         """Shrink HWC uint8 pixels until no face could fit."""
         self.size = np.array(pixels.shape[1::-1])
         self.levels = [pixels]
         scale = _WINDOW / smallest_face
+        while self.levels[-1].shape[1] > 3 * scale * self.size[0] and min(self.levels[-1].shape[:2]) > 1:
+            self.levels.append(shrink(self.levels[-1], *np.array(self.levels[-1].shape[1::-1]) // 2))
+        self.first_scanned = len(self.levels)  # The larger levels only lend their detail to the later stages.
         while self.size.min() * scale >= _WINDOW - _MARGIN:
             self.levels.append(shrink(self.levels[-1], *np.rint(self.size * scale).astype(int)))
             scale *= _LEVEL_STEP
@@ -85,7 +88,7 @@ def _suppress(boxes: np.ndarray, score: float, overlap: float, limit: int | None
 def _propose(pyramids: Sequence[Pyramid]) -> list[np.ndarray]:
     """Slide the proposal network over every level of pyramids of one size."""
     found = [[np.empty((0, 5))] for _ in pyramids]
-    for depth, scale in enumerate(pyramids[0].scales[1:], start=1):
+    for depth, scale in list(enumerate(pyramids[0].scales))[pyramids[0].first_scanned :]:
         levels = np.stack([pyramid.levels[depth] for pyramid in pyramids])
         outputs = stages()[0].run(np.pad(levels, [(0, 0), (_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)]))
         owners, rows, columns = np.nonzero(outputs[..., 0] > _PROPOSAL_SCORE)

@@ -1,34 +1,82 @@
 """Find the faces in a picture. The rest of the project knows the face detector only through this module."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
+from faceveil.errors import FaceveilError
+from faceveil.faces.alignment import TEMPLATE, align, alignment_matrix
 from faceveil.faces.cascade import search, shrink
 from faceveil.faces.face import Face, distinct
 
 __all__ = ["Face", "find_faces", "find_main_faces"]
 
-_SEARCH_SIDE = 1024
-_SMALLEST_FACE = 20
+_SEARCH_SIDE = 2048
+_SMALLEST_FACE = 20  # In pixels.
+# The smallest face of the first search and of the close one, as shares of the picture's longer side.
+_USUAL_SHARE = 1 / 50
+_CLOSE_SHARE = 1 / 100
 _ACCEPTED = 0.9
 _SURE = 0.99
 _PORTRAIT_BATCH = 64
+_TEMPLATE_PER_BOX = 1.2  # The side of the face template, against that of a box from brow to chin.
+
+
+def find_faces(pixels: np.ndarray, added: Sequence[Sequence[float]] = ()) -> list[Face]:
+    """Find every face in HWC uint8 RGB pixels, largest first.
+
+    Args:
+        pixels: The picture.
+        added: Boxes (left, top, right, bottom) that are known to hold a face, whether or not it is found.
+
+    Raises:
+        FaceveilError: If an added box is not in the picture.
+    """
+    faces = _search_picture(pixels)
+    for box in added:
+        face = _face_in_box(pixels, box)
+        if not any(face.overlaps(other) and 0.3 < face.area / other.area < 3 for other in faces):
+            faces.append(face)
+    return sorted((_clipped(face, pixels) for face in faces), key=lambda face: -face.area)
+
+
+def _search_picture(pixels: np.ndarray) -> list[Face]:
+    """Search once, and again in other ways only where the first search leaves doubt."""
+    small, back = _search_copy(pixels, _SEARCH_SIDE)
+    usual, close = (max(_SMALLEST_FACE, share * max(small.shape)) for share in (_USUAL_SHARE, _CLOSE_SHARE))
+    turns, faces = 0, _search_turned(small, 0, usual)
+    if _certainty(faces) < _SURE:  # The picture may be stored sideways.
+        views = {turn: _search_turned(small, turn, usual) for turn in (1, 3, 2)}
+        best = max(views, key=lambda turn: _certainty(views[turn]))
+        if _certainty(views[best]) >= _SURE:
+            turns, faces = best, distinct(views[best] + faces)
+    # Where faces are near the smallest size, or there are none, there may be smaller ones.
+    if close < 0.8 * usual and min((face.area for face in faces), default=0) < (2.5 * usual) ** 2:
+        faces = distinct(faces + _search_turned(small, turns, close))
+    return [face.moved(back) for face in faces]
 
 
 def _search_copy(pixels: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:
-    """A copy no longer than `side`, and the 2 x 3 map from it to the picture."""
+    """A copy halved until it is no longer than `side`, and the 2 x 3 map from it to the picture."""
     size = np.array(pixels.shape[1::-1])
-    small = np.rint(size * min(1, side / size.max())).astype(int).clip(1)
+    small = (size >> max(0, math.ceil(math.log2(size.max() / side)))).clip(1)
     return shrink(pixels, *small), np.eye(2, 3) * (size / small)[:, None]
 
 
-def _search_turned(pixels: np.ndarray, turns: int) -> list[Face]:
+def _search_turned(pixels: np.ndarray, turns: int, smallest_face: float) -> list[Face]:
+    """Search the picture after some quarter turns anticlockwise."""
     height, width = pixels.shape[:2]
     back = [[1, 0, 0, 0, 1, 0], [0, -1, width, 1, 0, 0], [-1, 0, width, 0, -1, height], [0, 1, 0, -1, 0, height]]
-    (faces,) = search([np.ascontiguousarray(np.rot90(pixels, turns))], _SMALLEST_FACE)
+    rotations = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+    (faces,) = search([cv2.rotate(pixels, rotations[turns]) if turns else pixels], smallest_face)
     return [face.moved(np.reshape(back[turns], (2, 3))) for face in faces if face.score >= _ACCEPTED]
+
+
+def _certainty(faces: list[Face]) -> float:
+    return max((face.score for face in faces), default=0)
 
 
 def _clipped(face: Face, pixels: np.ndarray) -> Face:
@@ -36,22 +84,22 @@ def _clipped(face: Face, pixels: np.ndarray) -> Face:
     return Face(tuple(box.tolist()), face.points, face.score)
 
 
-def find_faces(pixels: np.ndarray) -> list[Face]:
-    """Find every face in HWC uint8 RGB pixels, largest first.
+def _face_in_box(pixels: np.ndarray, box: Sequence[float]) -> Face:
+    """Look closely around the box for landmarks; failing that, take the face to be upright and to fill it."""
+    height, width = pixels.shape[:2]
+    corners = np.reshape(box, (2, 2)).astype(float)
+    centre, extent = corners.mean(0), corners[1] - corners[0]
+    if not ((extent >= 4) & (extent <= 2 * max(width, height)) & (centre >= 0) & (centre < (width, height))).all():
+        text = ",".join(f"{value:g}" for value in box)
+        raise FaceveilError(f"the box {text} does not mark a face inside the {width} x {height} picture")
+    side = np.sqrt(extent.prod())
+    points = centre + (TEMPLATE - (0.5, 0.55)) * _TEMPLATE_PER_BOX * side - 0.5
+    marked = Face(tuple(corners.ravel().tolist()), points.astype(np.float32), 0)
 
-    Where no face is certain, the picture may be stored sideways, so the other three rotations are searched too.
-    """
-    small, back = _search_copy(pixels, _SEARCH_SIDE)
-    faces = _search_turned(small, 0)
-    if not any(face.score >= _SURE for face in faces):
-        turned = max((_search_turned(small, turns) for turns in (1, 3, 2)), key=_certainty)
-        if _certainty(turned) >= _SURE:
-            faces = distinct(turned + faces)
-    return sorted((_clipped(face.moved(back), pixels) for face in faces), key=lambda face: -face.area)
-
-
-def _certainty(faces: list[Face]) -> float:
-    return max((face.score for face in faces), default=0)
+    surroundings = align(pixels, points, 256, 2)
+    back = cv2.invertAffineTransform(alignment_matrix(points, 256, 2))
+    found = [face.moved(back) for turns in range(4) for face in _search_turned(surroundings, turns, 48)]
+    return max([marked, *filter(marked.overlaps, found)], key=lambda face: face.score)
 
 
 def _main_face(faces: list[Face], pixels: np.ndarray) -> Face | None:

@@ -63,16 +63,19 @@ class Photo:
         pixels = to_rgb(np.ascontiguousarray(self.samples[::step, ::step]), self.mode)
         return all(cv2.absdiff(pixels[..., 1], pixels[..., other]).max() <= _GREY_SPREAD for other in (0, 2))
 
+    def upright(self, stored: np.ndarray) -> np.ndarray:
+        """Turn an array that is laid out like `samples` as the picture is displayed."""
+        swap, rows, columns = _UPRIGHT.get(self.orientation, (False, 1, 1))
+        if swap:
+            stored = cv2.transpose(stored)
+        if min(rows, columns) < 0:
+            stored = cv2.flip(stored, -1 if rows == columns else int(columns < 0))
+        return np.atleast_3d(stored)
+
     @cached_property
     def rgb(self) -> np.ndarray:
         """The displayed picture: upright, contiguous, HWC uint8 RGB. It may share memory with `samples`."""
-        pixels = to_rgb(self.samples, self.mode)
-        swap, rows, columns = _UPRIGHT.get(self.orientation, (False, 1, 1))
-        if swap:
-            pixels = cv2.transpose(pixels)
-        if min(rows, columns) < 0:
-            pixels = cv2.flip(pixels, -1 if rows == columns else int(columns < 0))
-        return np.ascontiguousarray(pixels)
+        return self.upright(to_rgb(self.samples, self.mode))
 
 
 def to_rgb(samples: np.ndarray, mode: str) -> np.ndarray:

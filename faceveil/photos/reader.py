@@ -10,6 +10,8 @@ import pillow_heif
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from faceveil.errors import FaceveilError
+from faceveil.photos.containers import avif_colour_codes, is_lossless_webp, png_display_chunks
+from faceveil.photos.metadata import DAMAGED_TAGS
 from faceveil.photos.photo import Photo
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP")
@@ -82,30 +84,32 @@ def _unreadable(error: Exception) -> FaceveilError:
     return FaceveilError(f"the picture is damaged: {' '.join(str(error).split())}")
 
 
-def _decode(image: Image.Image, path: Path) -> Photo:
-    encoding: dict[str, Any] = {"file_size": path.stat().st_size, "frames": getattr(image, "n_frames", 1)}
+def _encoding(image: Image.Image, path: Path) -> dict[str, Any]:
+    """What the writer needs to know, beyond Pillow's `info`, to make the same kind of file."""
     if isinstance(image, JpegImagePlugin.JpegImageFile):
-        encoding |= {"qtables": image.quantization, "subsampling": JpegImagePlugin.get_sampling(image), "frames": 1}
+        sampling = JpegImagePlugin.get_sampling(image)
+        return {"qtables": image.quantization, "subsampling": sampling, "file_size": path.stat().st_size}
+    encoding: dict[str, Any] = {"frames": getattr(image, "n_frames", 1)}
     if image.format == "WEBP":
-        encoding["lossless"] = _is_lossless_webp(path.read_bytes())
-    deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in getattr(image, "tile", []))
-    photo = _from_image(image, encoding)
-    if not deep_colour or image.format not in ("PNG", "TIFF"):
-        return photo
-    # Pillow keeps only 8 of the 16 bits of a colour picture.
-    deep = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-    if deep is None or deep.shape != photo.samples.shape:
-        return photo
-    samples = cv2.cvtColor(deep, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA)
-    return Photo(samples, photo.mode, photo.format, photo.orientation, photo.exif, photo.info)
+        encoding["lossless"] = is_lossless_webp(path.read_bytes())
+    elif image.format == "PNG":
+        encoding["display_chunks"] = png_display_chunks(path.read_bytes())
+    elif image.format == "AVIF":
+        encoding["colour_codes"] = avif_colour_codes(path.read_bytes())
+    return encoding
 
 
-def _is_lossless_webp(content: bytes) -> bool:
-    position = 12
-    while (name := content[position : position + 4]) not in (b"VP8 ", b"VP8L", b""):
-        size = int.from_bytes(content[position + 4 : position + 8], "little")
-        position += 8 + size + size % 2
-    return name != b"VP8 "
+def _decode(image: Image.Image, path: Path) -> Photo:
+    deep = image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in getattr(image, "tile", []))
+    photo = _from_image(image, _encoding(image, path))
+    if not deep or photo.mode not in ("RGB", "RGBA"):
+        return photo
+    # Pillow keeps only 8 of the 16 bits of a colour picture. OpenCV's reading is taken if it shows the same.
+    samples = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None or samples.shape != photo.samples.shape:
+        return photo
+    samples = cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA)
+    return photo.with_samples(samples) if np.array_equal(samples[::8] >> 8, photo.samples[::8]) else photo
 
 
 def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:
@@ -115,7 +119,7 @@ def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:
     try:
         exif = image.getexif()
         orientation = exif.get(ExifTags.Base.Orientation, 1)
-    except (SyntaxError, ValueError, OSError):  # Viewers show a picture whose EXIF block is damaged.
+    except DAMAGED_TAGS:  # Viewers show a picture whose EXIF block is damaged.
         exif, orientation = Image.Exif(), 1
     if image.mode.startswith("I"):
         mode, samples = "L", np.asarray(image).clip(0, 65535).astype(np.uint16)

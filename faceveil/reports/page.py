@@ -54,10 +54,10 @@ class Report:
         except OSError as error:
             raise self._unwritable(error) from error
 
-    def write(self, summary: Sequence[str] = ()) -> None:
-        """Write the page, headed by the summary's lines."""
-        page = _TEMPLATES.get_template("base.html").generate(
-            title=self.title, introduction=self.introduction, summary=summary, cards=self._rendered_cards()
+    def write(self, summary: Sequence[str] = (), template: str = "base.html", **context: object) -> None:
+        """Write the page, headed by the summary's lines. A template that extends the base gets `context`."""
+        page = _TEMPLATES.get_template(template).generate(
+            title=self.title, introduction=self.introduction, summary=summary, cards=self._rendered_cards(), **context
         )
         try:
             with atomic_path(self.path) as partial, partial.open("w", encoding="utf-8", errors="replace") as file:

@@ -1,0 +1,82 @@
+"""Protect the faces in one photo."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+from PIL import Image
+
+from faceveil.attacks.protector import Protector
+from faceveil.errors import FaceveilError
+from faceveil.faces.face import Box, Face
+from faceveil.faces.finder import find_faces
+from faceveil.faces.paste import make_veils, paste
+from faceveil.model_file import load_model, model_path
+from faceveil.photos.mark import has_mark
+from faceveil.photos.photo import Photo
+from faceveil.photos.reader import Picture, as_photo
+from faceveil.photos.writer import to_image
+from faceveil.strength import Strength
+
+
+def protect_photo(photo: Photo, faces: Sequence[Face], protector: Protector, strength: Strength) -> Photo:
+    """Return a copy of the photo with these faces protected."""
+    perturb = partial(protector, epsilon=protector.epsilon * strength.factor)
+    return paste(photo, make_veils(photo.rgb, faces, perturb, protector.size))
+
+
+@lru_cache(maxsize=2)
+def _protector(path: Path, modified: int) -> Protector:
+    return load_model(path, Protector)
+
+
+@overload
+def protect(
+    image: np.ndarray, strength: str = ..., model: str | Path = ..., add_faces: Sequence[Box] = ...
+) -> np.ndarray: ...
+@overload
+def protect(
+    image: str | Path | Image.Image, strength: str = ..., model: str | Path = ..., add_faces: Sequence[Box] = ...
+) -> Image.Image: ...
+def protect(
+    image: Picture, strength: str = "medium", model: str | Path = "strong", add_faces: Sequence[Box] = ()
+) -> Image.Image | np.ndarray:
+    """Protect every face in a picture. Nothing is written, and the input is not changed.
+
+    Args:
+        image: A path, a PIL image, or an array: grey, RGB or RGBA; uint8, uint16 or floats from 0 to 1.
+        strength: "low", "medium" or "high".
+        model: A bundled model's name, or an exported file.
+        add_faces: Boxes (left, top, right, bottom) of faces that the finder misses.
+
+    Returns:
+        For an array, an array of the same shape and type. Otherwise an upright PIL image whose only metadata is its
+        colour profile.
+
+    Raises:
+        FaceveilError: If no face is found, the file is already protected, or an argument cannot be used.
+    """
+    if strength not in list(Strength):
+        raise FaceveilError(f"strength must be low, medium or high, not {strength!r}")
+    path = model_path(model).resolve()
+    protector = _protector(path, path.stat().st_mtime_ns)
+    photo = as_photo(image)
+    if not isinstance(image, np.ndarray | Image.Image) and has_mark(Path(image).read_bytes()):
+        raise FaceveilError(f"{image} is already protected")
+    faces = find_faces(photo.rgb, add_faces)
+    if not faces:
+        raise FaceveilError("no face was found, so nothing was protected; mark a missed one with add_faces")
+    protected = protect_photo(photo, faces, protector, Strength(strength))
+
+    if isinstance(image, np.ndarray):
+        samples = protected.samples.reshape(image.shape)
+        if image.dtype.kind != "f":
+            return samples
+        change = (samples.astype(np.float32) - photo.samples.reshape(image.shape)) / 65535
+        return np.asarray((image + change).clip(0, 1), image.dtype)
+    result = to_image(protected.with_samples(protected.upright(protected.samples)))
+    if profile := photo.info.get("icc_profile"):
+        result.info["icc_profile"] = profile
+    return result
