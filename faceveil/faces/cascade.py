@@ -15,6 +15,7 @@ from faceveil.faces.mtcnn import Stage, stages
 _WINDOW = 12
 _STRIDE = 2
 _MARGIN = 4
+_STRIP_PIXELS = 50_000
 _LEVEL_STEP = 0.5**0.5
 _PROPOSAL_SCORE = 0.6
 _CANDIDATE_SCORE = 0.7
@@ -85,12 +86,20 @@ def _suppress(boxes: np.ndarray, score: float, overlap: float, limit: int | None
     return boxes[np.array(kept[:limit], int)]
 
 
+def _slide(levels: np.ndarray) -> np.ndarray:
+    """Run the proposal network in strips that overlap by a window and fit the processor's cache."""
+    overlap = _WINDOW - _STRIDE
+    step = _STRIDE * max(32, _STRIP_PIXELS // levels.shape[2] // _STRIDE)
+    tops = range(0, levels.shape[1] - overlap, step)
+    return np.concatenate([stages()[0].run(levels[:, top : top + step + overlap]) for top in tops], axis=1)
+
+
 def _propose(pyramids: Sequence[Pyramid]) -> list[np.ndarray]:
     """Slide the proposal network over every level of pyramids of one size."""
     found = [[np.empty((0, 5))] for _ in pyramids]
     for depth, scale in list(enumerate(pyramids[0].scales))[pyramids[0].first_scanned :]:
         levels = np.stack([pyramid.levels[depth] for pyramid in pyramids])
-        outputs = stages()[0].run(np.pad(levels, [(0, 0), (_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)]))
+        outputs = _slide(np.pad(levels, [(0, 0), (_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)]))
         owners, rows, columns = np.nonzero(outputs[..., 0] > _PROPOSAL_SCORE)
         corners = np.stack([columns, rows], axis=1) * _STRIDE - _MARGIN
         windows = np.hstack([corners / scale, (corners + _WINDOW) / scale])

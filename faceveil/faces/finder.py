@@ -16,13 +16,12 @@ __all__ = ["Face", "find_faces", "find_main_faces"]
 
 _SEARCH_SIDE = 2048
 _SMALLEST_FACE = 20  # In pixels.
-# The smallest face of the first search and of the close one, as shares of the picture's longer side.
-_USUAL_SHARE = 1 / 50
-_CLOSE_SHARE = 1 / 100
+# The smallest face of the first search, the turned ones and the close one, against the picture's longer side.
+_SMALLEST_SHARES = (1 / 50, 1 / 28, 1 / 85)
 _ACCEPTED = 0.9
 _SURE = 0.99
 _PORTRAIT_BATCH = 64
-_TEMPLATE_PER_BOX = 1.2  # The side of the face template, against that of a box from brow to chin.
+_TEMPLATE_PER_BOX = 1.25  # The side of the face template, against that of a box from brow to chin.
 
 
 def find_faces(pixels: np.ndarray, added: Sequence[Sequence[float]] = ()) -> list[Face]:
@@ -46,15 +45,15 @@ def find_faces(pixels: np.ndarray, added: Sequence[Sequence[float]] = ()) -> lis
 def _search_picture(pixels: np.ndarray) -> list[Face]:
     """Search once, and again in other ways only where the first search leaves doubt."""
     small, back = _search_copy(pixels, _SEARCH_SIDE)
-    usual, close = (max(_SMALLEST_FACE, share * max(small.shape)) for share in (_USUAL_SHARE, _CLOSE_SHARE))
+    usual, glance, close = (max(_SMALLEST_FACE, share * max(small.shape)) for share in _SMALLEST_SHARES)
     turns, faces = 0, _search_turned(small, 0, usual)
     if _certainty(faces) < _SURE:  # The picture may be stored sideways.
-        views = {turn: _search_turned(small, turn, usual) for turn in (1, 3, 2)}
+        views = {turn: _search_turned(small, turn, glance) for turn in (1, 3, 2)}
         best = max(views, key=lambda turn: _certainty(views[turn]))
         if _certainty(views[best]) >= _SURE:
-            turns, faces = best, distinct(views[best] + faces)
+            turns, faces = best, distinct(views[best] + _search_turned(small, best, usual) + faces)
     # Where faces are near the smallest size, or there are none, there may be smaller ones.
-    if close < 0.8 * usual and min((face.area for face in faces), default=0) < (2.5 * usual) ** 2:
+    if close < 0.8 * usual and min((face.area for face in faces), default=0) < (2 * usual) ** 2:
         faces = distinct(faces + _search_turned(small, turns, close))
     return [face.moved(back) for face in faces]
 
@@ -93,7 +92,7 @@ def _face_in_box(pixels: np.ndarray, box: Sequence[float]) -> Face:
         text = ",".join(f"{value:g}" for value in box)
         raise FaceveilError(f"the box {text} does not mark a face inside the {width} x {height} picture")
     side = np.sqrt(extent.prod())
-    points = centre + (TEMPLATE - (0.5, 0.55)) * _TEMPLATE_PER_BOX * side - 0.5
+    points = centre + (TEMPLATE - (0.5, 0.58)) * _TEMPLATE_PER_BOX * side - 0.5
     marked = Face(tuple(corners.ravel().tolist()), points.astype(np.float32), 0)
 
     surroundings = align(pixels, points, 256, 2)

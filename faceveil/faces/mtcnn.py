@@ -7,28 +7,27 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-_BATCH = 64  # Larger batches fall out of the processor's cache.
+_PIXELS_A_BATCH = 50_000  # More would fall out of the processor's cache.
 
 
 class Stage(nn.Module):
-    """One network of the cascade: a trunk, then heads for the score, the box and perhaps landmarks."""
+    """One network of the cascade."""
 
-    def __init__(self, trunk: list[nn.Module], heads: list[nn.Module]) -> None:
-        """Take the layers in the order in which the weight file lists them."""
+    def __init__(self, *layers: nn.Module) -> None:
         super().__init__()
-        self.trunk = nn.Sequential(*trunk)
-        self.heads = nn.ModuleList(heads)
+        self.layers = nn.Sequential(*layers)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """Map uint8 NHWC pixels to (score, four box offsets, landmarks) along the last axis."""
-        features = self.trunk(pixels.permute(0, 3, 1, 2).float().sub_(127.5).div_(128))
-        logits, *geometry = (head(features).movedim(1, -1) for head in self.heads)
-        return torch.cat([(logits[..., 1:] - logits[..., :1]).sigmoid(), *geometry], dim=-1)
+        """Map uint8 NHWC pixels to (score, four box offsets, landmarks if any) along the last axis."""
+        outputs = self.layers(pixels.permute(0, 3, 1, 2).float().sub_(127.5).div_(128)).movedim(1, -1)
+        outputs[..., 1] = (outputs[..., 1] - outputs[..., 0]).sigmoid()
+        return outputs[..., 1:]
 
     @torch.inference_mode()
     def run(self, pixels: np.ndarray) -> np.ndarray:
         """Apply the network to any number of pictures of one size."""
-        return torch.cat([self(batch) for batch in torch.from_numpy(pixels).split(_BATCH)]).float().numpy()
+        batches = torch.from_numpy(pixels).split(max(1, _PIXELS_A_BATCH // (pixels.shape[1] * pixels.shape[2])))
+        return np.concatenate([self(batch).float().numpy() for batch in batches])
 
 
 class _FlattenByColumn(nn.Module):
@@ -47,25 +46,31 @@ def _dense(inputs: int, outputs: int) -> list[nn.Module]:
     return [_FlattenByColumn(), nn.Linear(inputs, outputs), nn.PReLU(outputs)]
 
 
-def _load(name: str, trunk: list[nn.Module], heads: list[nn.Module]) -> Stage:
+def _load(name: str, heads: int, *layers: nn.Module) -> Stage:
+    """Fill the layers from a weight file, joining its heads into one and padding narrow layers with zeros."""
     # Importing facenet_pytorch would load torchvision, which takes longer than protecting a photo.
     path = distribution("facenet-pytorch").locate_file(f"facenet_pytorch/data/{name}.pt")
-    weights = torch.load(str(path), map_location="cpu", weights_only=True)
-    stage = Stage(trunk, heads)
-    stage.load_state_dict(dict(zip(stage.state_dict(), weights.values(), strict=True)))
-    return stage.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload, no-any-return]
+    tensors = list(torch.load(str(path), map_location="cpu", weights_only=True).values())
+    trunk, outputs = tensors[: -2 * heads], tensors[-2 * heads :]
+    stage = Stage(*layers).eval().requires_grad_(False)
+    weights = [*trunk, torch.cat(outputs[::2]), torch.cat(outputs[1::2])]
+    for parameter, tensor in zip(stage.parameters(), weights, strict=True):
+        parameter.zero_()[tuple(map(slice, tensor.shape))] = tensor
+    return stage.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 @cache
 def stages() -> tuple[Stage, Stage, Stage]:
-    """The proposal (12 px), refinement (24 px) and output (48 px) networks."""
+    """The proposal (12 px), refinement (24 px) and output (48 px) networks.
+
+    The first layers' 10 and 28 channels are widened to 16 and 32, which vector instructions run faster.
+    """
     with torch.random.fork_rng(devices=[]):  # Building layers must not disturb a seeded run.
-        proposal = [*_convolution(3, 10, 3, 2), *_convolution(10, 16, 3), *_convolution(16, 32, 3)]
-        refinement = [*_convolution(3, 28, 3, 3), *_convolution(28, 48, 3, 3), *_convolution(48, 64, 2)]
+        proposal = [*_convolution(3, 16, 3, 2), *_convolution(16, 16, 3), *_convolution(16, 32, 3)]
+        refinement = [*_convolution(3, 32, 3, 3), *_convolution(32, 48, 3, 3), *_convolution(48, 64, 2)]
         output = [*_convolution(3, 32, 3, 3), *_convolution(32, 64, 3, 3), *_convolution(64, 64, 3, 2)]
-        output += _convolution(64, 128, 2)
         return (
-            _load("pnet", proposal, [nn.Conv2d(32, size, 1) for size in (2, 4)]),
-            _load("rnet", refinement + _dense(576, 128), [nn.Linear(128, size) for size in (2, 4)]),
-            _load("onet", output + _dense(1152, 256), [nn.Linear(256, size) for size in (2, 4, 10)]),
+            _load("pnet", 2, *proposal, nn.Conv2d(32, 6, 1)),
+            _load("rnet", 2, *refinement, *_dense(576, 128), nn.Linear(128, 6)),
+            _load("onet", 3, *output, *_convolution(64, 128, 2), *_dense(1152, 256), nn.Linear(256, 16)),
         )

@@ -56,10 +56,10 @@ def gather(paths: Sequence[Path], exclude: Path | None = None) -> list[Source]:
     """List the given files and all files under the given folders, except those in the folder `exclude`."""
     sources: dict[str, Source] = {}
     for given in paths:
-        found = list_files(given, exclude) if os.path.isdir(given) else [given]
+        found = list_files(given, exclude) if given.is_dir() else [given]
         for path in found:
             relative = Path(path.name) if path == given else path.relative_to(given)
-            sources.setdefault(os.path.abspath(path), Source(path, relative))
+            sources.setdefault(os.path.normpath(path.absolute()), Source(path, relative))
     return list(sources.values())
 
 

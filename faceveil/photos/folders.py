@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-_PICTURES = frozenset(".jpg .jpeg .jpe .jfif .mpo .png .webp .heic .heif .hif .avif .tif .tiff .bmp".split())
+_PICTURES = re.compile(r"\.(jpe?g|jpe|jfif|mpo|png|webp|hei[cf]|hif|avif|tiff?|bmp)", re.IGNORECASE)
 # These may show a face, so a user must hear that they were left out. Many raw formats look like TIFF inside.
-_OTHER_MEDIA = frozenset(
-    ".gif .jxl .jp2 .psd .dng .cr2 .cr3 .nef .nrw .arw .orf .raf .rw2 .pef .srw .3fr .iiq "
-    ".mov .mp4 .m4v .avi .mkv .webm .3gp .mts".split()
+_OTHER_MEDIA = re.compile(
+    r"\.(gif|jxl|jp2|psd|dng|cr[23]|nef|nrw|arw|orf|raf|rw2|pef|srw|3fr|iiq|mov|mp4|m4v|avi|mkv|webm|3gp|mts)",
+    re.IGNORECASE,
 )
 _SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|....ftyp(hei[cx]|mif1|avif)|II\*\0|MM\0\*|BM....\0\0\0\0", re.DOTALL
@@ -19,18 +19,20 @@ _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volum
 
 def is_other_media(path: Path) -> bool:
     """Whether the file is a video, a raw photo or a picture in a format that we do not read."""
-    return path.suffix.lower() in _OTHER_MEDIA and not path.name.startswith("._")
+    return bool(_OTHER_MEDIA.fullmatch(path.suffix)) and not path.name.startswith("._")
 
 
 def is_picture(path: Path) -> bool:
     """Whether the file is meant as a picture that we read, by its suffix or else its first bytes."""
     if path.name.startswith("._") or is_other_media(path):
         return False
-    if path.suffix.lower() in _PICTURES:
+    if _PICTURES.fullmatch(path.suffix):
         return True
-    if path.name.startswith(".") or path.suffix.lower() == ".thm" or not os.path.isfile(path):
+    if path.name.startswith(".") or path.suffix.lower() == ".thm":
         return False
     try:
+        if not path.is_file():  # Opening a pipe would wait for ever.
+            return False
         with path.open("rb") as file:
             return bool(_SIGNATURE.match(file.read(16)))
     except OSError:
@@ -54,11 +56,18 @@ def _identity(folder: Path) -> str:
     return os.path.normcase(os.path.realpath(folder))
 
 
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # A link that loops, or leads somewhere forbidden.
+        return False
+
+
 def _walk(folder: Path, barred: set[str]) -> Iterator[Path]:
     barred = barred | {_identity(folder)}  # A link back to a parent would never end.
     try:
         with os.scandir(folder) as listing:
-            entries = sorted((entry.name, os.path.isdir(entry)) for entry in listing)
+            entries = sorted((entry.name, _is_folder(entry)) for entry in listing)
     except OSError:
         yield folder
         return
