@@ -1,0 +1,136 @@
+"""Tiny data sets made from two public-domain portraits, and tiny runs trained on them."""
+
+import os
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+from matplotlib.cbook import get_sample_data
+from PIL import Image
+from skimage import data
+
+from experiments.lab import main
+
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+ATTRIBUTES = ["Black_Hair", "Blond_Hair", "Brown_Hair", "Eyeglasses", "Male", "Smiling", "Young"]
+AUTOENCODER = "{size: 32, encoder_widths: [16, 16], code: 16, bottleneck_widths: [16, 16], decoder_widths: [16, 8]}"
+QUICK = ["data.batch_size=4", "data.batches_per_epoch=2", "trainer.max_epochs=1", "data.identity_range=[0, 1]"]
+QUICK += ["trainer.enable_progress_bar=false", "trainer.precision=32-true", "trainer.accelerator=cpu"]
+TINY = {
+    "substitute": [f"model.network.init_args={AUTOENCODER}", *QUICK],
+    "faceswap": [f"model.pair.swapper.init_args={AUTOENCODER}", "model.pair.swapper.output_size=null", *QUICK],
+    "tcagan": ["model.generator.init_args={size: 40, widths: [8, 16], depth: 1}", *QUICK],
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sandbox(tmp_path_factory):
+    """Keep every test, and every process that it starts, off the network and out of the user's folders."""
+    home = tmp_path_factory.mktemp("sandbox")
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FACEVEIL_CACHE", str(home / "cache"))
+        patch.setenv("TORCH_HOME", str(home / "torch"))
+        for name in ("WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
+            patch.setenv(name, str(home / "wandb"))
+        patch.setenv("NETRC", str(home / "netrc"))
+        patch.delenv("WANDB_API_KEY", raising=False)
+        patch.setenv("WANDB_MODE", "disabled")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv("OMP_NUM_THREADS", "1")
+        yield
+
+
+@pytest.fixture(autouse=True)
+def runs_option_does_not_outlive_a_test():
+    yield
+    os.environ.pop("FACEVEIL_RUNS", None)
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """Return a function from a number to a 178 x 218 portrait that no other number gives."""
+    with get_sample_data("grace_hopper.jpg") as file:
+        hopper = np.asarray(Image.open(file))
+    heads = [data.astronaut()[10:228, 135:313], cv2.resize(hopper[:480, 68:460], (178, 218), interpolation=3)]
+
+    def make(number):
+        random = np.random.default_rng(number)
+        matrix = cv2.getRotationMatrix2D((89, 109), random.uniform(-8, 8), random.uniform(0.9, 1.05))
+        turned = cv2.warpAffine(heads[number % 2], matrix, (178, 218), borderMode=cv2.BORDER_REPLICATE)
+        return Image.fromarray((turned * random.uniform(0.75, 1, 3)).astype(np.uint8))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def people_folder(tmp_path_factory, portrait):
+    """Six subfolders, person0 to person5, of three pictures each."""
+    root = tmp_path_factory.mktemp("data") / "people"
+    for number in range(18):
+        (root / f"person{number % 6}").mkdir(parents=True, exist_ok=True)
+        portrait(number).save(root / f"person{number % 6}" / f"{number}.jpg", quality=92)
+    return root
+
+
+@pytest.fixture(scope="session")
+def celeba_folder(tmp_path_factory, portrait):
+    """CelebA's official layout: 16 training, 4 validation and 4 test pictures, two for each identity."""
+    root = tmp_path_factory.mktemp("data") / "celeba"
+    (root / "img_align_celeba").mkdir(parents=True)
+    identities, partition, attributes = [], [], ["24", " ".join(ATTRIBUTES)]
+    for number in range(24):
+        name = f"{number + 1:06}.jpg"
+        portrait(100 + number).save(root / "img_align_celeba" / name, quality=92)
+        identities.append(f"{name} {number // 2 + 1}")
+        partition.append(f"{name} {max(0, number // 4 - 3)}")
+        attributes.append(name + "".join(" " + (" 1" if number >> bit % 4 & 1 else "-1") for bit in range(7)))
+    lists = {"identity_CelebA": identities, "list_eval_partition": partition, "list_attr_celeba": attributes}
+    for name, lines in lists.items():
+        (root / f"{name}.txt").write_text("\n".join(lines) + "\n")
+    return root
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    """Settings that shrink each family's packaged configs to a moment's training."""
+    return TINY
+
+
+@pytest.fixture(scope="session")
+def fit_words(celeba_folder):
+    """Return a function that gives the words of a tiny `faceveil-lab fit`."""
+
+    def words(config, runs, *more):
+        shrunk = TINY[config.partition("/")[0]]
+        return ["fit", f"--config={config}", f"--data={celeba_folder}", f"--runs={runs}", *shrunk, *map(str, more)]
+
+    return words
+
+
+@pytest.fixture(scope="session")
+def tiny_runs(tmp_path_factory, fit_words):
+    """A folder of runs with substitute-paper and tcagan-paper."""
+    runs = tmp_path_factory.mktemp("runs")
+    assert main(fit_words("substitute/paper", runs, "data.batches_per_epoch=40")) == 0
+    assert main(fit_words("tcagan/paper", runs)) == 0
+    return runs
+
+
+@pytest.fixture(scope="session")
+def start_lab():
+    """Return a function that starts `faceveil-lab` in a process of its own."""
+
+    def start(words, **environment):
+        command = [sys.executable, "-m", "experiments", *words]
+        return subprocess.Popen(
+            command, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    return start
