@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
+from faceveil.cli.detect import detect
 from faceveil.cli.options import say
 from faceveil.cli.protect import protect
 from faceveil.cli.verify import verify
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (protect, verify):
+for command in (protect, verify, detect):
     app.command()(command)
 
 

@@ -1,0 +1,99 @@
+"""Real faces and their simulated fakes, to train a detector on no real DeepFake."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from datamodules.batches import Batch
+from datamodules.degradations import degrade, photograph
+from datamodules.faces import FaceDataModule
+from datamodules.forger import Forger
+from datamodules.muct import MuctFaces
+from faceveil.attacks.protector import Protector
+from faceveil.errors import FaceveilError
+from faceveil.model_file import load_model
+from faceveil.networks.autoencoder import Ensemble
+
+_DONORS_A_FACE = 4
+# From below `protect --strength low` to above `high`, as multiples of the protector's own epsilon.
+_PROTECTION_STRENGTHS = (0.6, 2.0)
+
+
+class SimulatedFakesDataModule(FaceDataModule):
+    """Serve `image`, `label` (1 for a fake) and `kind` for each face of a batch and then its fake.
+
+    A batch is therefore twice `batch_size` long. Held-out faces get the same fakes every time.
+
+    Args:
+        root: The real faces: CelebA, a folder with a subfolder for each identity, or a cache file.
+        shares: The weight of each kind of fake: swapped, pasted, self_blended and blurred.
+        swappers: The autoencoders that make the swapped kind.
+        protector: A protection model, bundled or a file, to apply to some faces of both classes.
+        muct: MUCT's folder or cache file. Its webcam pictures are nearer to video than CelebA's are.
+        muct_share: The share of each batch that it supplies.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        shares: dict[str, float],
+        swappers: Ensemble | None = None,
+        protector: str | None = None,
+        muct: str | None = None,
+        muct_share: float = 0.15,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(root, **kwargs)
+        if not 0 <= muct_share <= 1:
+            raise FaceveilError("muct_share must lie between 0 and 1.")
+        self.forger = Forger(shares, swappers.members if swappers else [])
+        self.protector = load_model(protector, Protector) if protector else None
+        self.muct, self.muct_share = MuctFaces(muct) if muct else None, muct_share
+
+    @property
+    def trained_on(self) -> frozenset[str]:
+        return super().trained_on | (self.muct.trained_on if self.muct else frozenset())
+
+    @property
+    def summary(self) -> dict[str, object]:
+        return super().summary | ({"muct": len(self.muct.splits["train"])} if self.muct else {})
+
+    def setup(self, stage: str) -> None:
+        for network in [*self.forger.swappers, *filter(None, [self.protector])]:
+            network.to(self.device)
+        if self.muct:
+            self.muct.trainer = self.trainer
+
+    @cached_property
+    def _split_of(self) -> dict[int, str]:
+        return {row: name for name, rows in self.splits.items() for row in rows.tolist()}
+
+    def _protect(self, crops: Tensor) -> Tensor:
+        assert self.protector is not None
+        return self.protector(crops, self.protector.epsilon * float(torch.empty(()).uniform_(*_PROTECTION_STRENGTHS)))
+
+    def _pairs(self, rows: Tensor, split: str) -> Batch:
+        count = len(rows)
+        crops, donors = self.images(rows), _sample(self, split, _DONORS_A_FACE * count)
+        if self.muct and (extra := round(self.muct_share * count)):
+            crops[torch.randperm(count, device=crops.device)[:extra]] = _sample(self.muct, split, extra)
+            donors = torch.cat([donors, _sample(self.muct, split, _DONORS_A_FACE * extra)])
+        real = photograph(crops)
+        fake, kinds = self.forger(real, donors)
+        images = degrade(torch.stack([real, fake], 1).flatten(0, 1), self._protect if self.protector else None)
+        labels = torch.arange(2 * count, device=images.device) % 2
+        return {"image": images, "label": labels.float(), "kind": kinds.repeat_interleave(2)}
+
+    def gather(self, rows: Tensor) -> Batch:
+        split, gpus = self._split_of[int(rows[0])], [self.device] * (self.device.type == "cuda")
+        with torch.no_grad(), torch.random.fork_rng(gpus, enabled=split != "train"):
+            if split != "train":
+                torch.manual_seed(self.seed + int(rows[0]))
+            return self._pairs(rows, split)
+
+
+def _sample(faces: FaceDataModule, split: str, count: int) -> Tensor:
+    rows = torch.from_numpy(faces.splits[split])
+    return faces.images(rows[torch.randint(len(rows), (count,))])

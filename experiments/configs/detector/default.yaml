@@ -1,0 +1,30 @@
+# The bundled detector. It sees no real DeepFake; `make weights` also passes MUCT as data.muct.
+model:
+  class_path: lightning_modules.detector.DetectorTask
+  init_args:
+    network:
+      class_path: faceveil.networks.detectors.EfficientNet
+      init_args: {scale: 0, size: 192, padded_for: 224}
+    pretrained: tf_efficientnet_b0.ns_jft_in1k
+    optimization: {lr: 1e-3, weight_decay: 0.05, warmup: 0.03, cooldown: 0.8}
+    false_alarms: 0.02
+data:
+  class_path: datamodules.simulated_fakes.SimulatedFakesDataModule
+  init_args:
+    shares: {swapped: 0.5, pasted: 0.2, self_blended: 0.22, blurred: 0.08}
+    swappers:
+      class_path: experiments.runs.load_substitutes
+      init_args:
+        names: [substitutes]
+    protector: strong
+    batch_size: 64
+    batches_per_epoch: 500
+    limit: 12000
+    identity_range: [0, 0.75]
+    validation_limit: 1024
+trainer:
+  max_epochs: 8
+  callbacks:
+    - class_path: callbacks.detector_plots.DetectorPlots
+    - class_path: callbacks.sample_images.SampleImages
+export_precision: float16

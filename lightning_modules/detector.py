@@ -1,0 +1,164 @@
+"""One training step for the ELA paper's network and every other detector."""
+
+from copy import deepcopy
+from typing import Literal
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torchmetrics import CatMetric
+
+from faceveil.detection import THRESHOLD
+from faceveil.errors import FaceveilError
+from faceveil.networks.detectors import Detector
+from faceveil.networks.detectors.base import mean_vote
+from faceveil.networks.detectors.pretrained import load_pretrained
+from faceveil.roc import area_under_curve
+from faceveil.transforms import random_poses
+from lightning_modules.calibration import fit_calibration
+from lightning_modules.cuda_graph import Tensors
+from lightning_modules.optimization import Optimization
+from lightning_modules.task import Task
+
+
+class DetectorTask(Task):
+    """Teach a network to tell fakes from real faces by cross-entropy. Its best epoch is tested and exported.
+
+    Args:
+        network: The detector.
+        optimization: How it learns.
+        pretrained: The timm model that its backbone starts from: a name, or a safetensors file.
+        frozen: Keep the backbone as it is. Its features are cached if the data is not made afresh.
+        select_by: The validation figure that decides the best epoch.
+        false_alarms: Calibrate the scores, so that at most this share of real validation faces is flagged.
+            Without it they are the plain softmax.
+
+    Attributes:
+        held_out: The scores and labels of the latest validation or test.
+        improved: Whether the latest validation was the best so far.
+    """
+
+    best_error: Tensor
+    training_sums: Tensor
+
+    def __init__(
+        self,
+        network: Detector,
+        optimization: Optimization,
+        pretrained: str | None = None,
+        frozen: bool = False,
+        select_by: Literal["loss", "auc"] = "auc",
+        false_alarms: float | None = None,
+    ) -> None:
+        super().__init__()
+        if frozen and not pretrained:
+            raise FaceveilError("A frozen backbone needs pretrained weights.")
+        if false_alarms is not None and not 0 <= false_alarms <= 1:
+            raise FaceveilError("false_alarms is a share, from 0 to 1.")
+        if pretrained:
+            load_pretrained(network, pretrained)
+        if frozen:
+            network.get_submodule("backbone").eval().requires_grad_(False)
+        self.network, self.best = network, deepcopy(network).freeze()
+        self.optimization, self.frozen = optimization, frozen
+        self.select_by, self.false_alarms = select_by, false_alarms
+        self.register_buffer("best_error", torch.tensor(torch.inf))
+        self.register_buffer("training_sums", torch.zeros(3), persistent=False)
+        self.logits, self.labels = CatMetric(nan_strategy="disable"), CatMetric()
+        self.held_out, self.improved = (torch.empty(0), torch.empty(0)), False
+        self._cached: dict[int, Tensor] = {}
+
+    def _inputs(self, batch: Tensors) -> Tensor:
+        framing = self.network.framing
+        key = framing if framing in ("region", "ela") else "image"
+        if key not in batch:
+            raise FaceveilError(f"This data has no input for framing={framing}; region and ela go with MuctDataModule.")
+        if key != "image":
+            return batch[key]
+        crops = batch[key]
+        poses = random_poses(len(crops), degrees=4, zoom=0.05, shift=0.02, device=crops.device)
+        return self.network.look(crops, poses if self.training else None)
+
+    def _votes(self, network: Detector, batch: Tensors) -> Tensor:
+        inputs = self._inputs(batch)
+        indices = batch["fixed_index"].tolist() if self.frozen and "fixed_index" in batch else []
+        if indices and all(index in self._cached for index in indices):
+            return network.vote(torch.stack([self._cached[index] for index in indices]))
+        features = network.features(inputs)
+        # Training shows whether anything before the features learns, as B4Att's gate does.
+        if indices and (self._cached or (self.training and not features.requires_grad)):
+            self._cached |= dict(zip(indices, features, strict=True))
+        return network.vote(features)
+
+    def on_train_start(self) -> None:
+        self.cuda_graph &= not self.frozen  # The cache is looked up on the host.
+        super().on_train_start()
+
+    def optimize(self, batch: Tensors) -> Tensors:
+        votes, labels = self._votes(self.network, batch).float(), batch["label"]
+        loss = binary_cross_entropy_with_logits(votes, labels[:, None].expand_as(votes))
+        self.descend(loss)
+        accuracy = ((mean_vote(votes) > 0) == (labels > 0.5)).float().mean()
+        self.training_sums += torch.stack([loss.detach(), accuracy, torch.ones_like(accuracy)])
+        return {"loss": loss, "accuracy": accuracy}
+
+    def training_means(self) -> dict[str, float]:
+        """Return this process's mean loss and accuracy since the last call."""
+        loss, accuracy, _ = (self.training_sums / self.training_sums[2]).tolist()
+        self.training_sums.zero_()
+        return {"train/loss": loss, "train/accuracy": accuracy}
+
+    def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
+        # In full precision, as `detect` runs it, since the calibration must hold there.
+        with torch.autocast(self.device.type, enabled=False):
+            self.logits.update(mean_vote(self._votes(self.network if self._is_fitting else self.best, batch)))
+        self.labels.update(batch["label"])
+        inputs = self._inputs(batch)
+        rows = {"real": inputs[batch["label"] < 0.5], "fake": inputs[batch["label"] > 0.5]}
+        count = min(len(row) for row in rows.values())
+        return {name: row[:count] for name, row in rows.items() if count}
+
+    @property
+    def _is_fitting(self) -> bool:
+        return self.trainer.state.fn == "fit"
+
+    def _measure(self) -> None:
+        logits, labels = self.logits.compute().reshape(-1), self.labels.compute().reshape(-1)
+        self.logits.reset()
+        self.labels.reset()
+        self._require_finite(logits, "The logits are")
+        fake = labels > 0.5
+        if fake.all() or not fake.any():
+            raise FaceveilError("The held-out faces are too few to include both a real one and a fake.")
+        if self._is_fitting and self.false_alarms is not None:
+            self.network.calibration.copy_(fit_calibration(logits, labels, self.false_alarms))
+        scores = (self.network if self._is_fitting else self.best).score(logits)
+        flagged = scores >= THRESHOLD
+        figures = {
+            "loss": binary_cross_entropy_with_logits(logits, labels),
+            "auc": logits.new_tensor(area_under_curve(logits.cpu().numpy(), fake.cpu().numpy())),
+            "accuracy": flagged == fake,
+            "false_alarms": flagged[~fake],
+            "fakes_found": flagged[fake],
+        }
+        for name, values in figures.items():
+            self.record(name, values)
+        error = figures["loss"] if self.select_by == "loss" else 1 - figures["auc"]
+        self.held_out, self.improved = (scores.cpu(), fake.cpu()), bool(error <= self.best_error)
+        if self._is_fitting and self.improved and not self.trainer.sanity_checking:
+            self.best_error.copy_(error)
+            self.best.load_state_dict(self.network.state_dict())
+
+    def on_validation_epoch_end(self) -> None:
+        self._measure()
+        super().on_validation_epoch_end()
+
+    def on_test_epoch_end(self) -> None:
+        self._measure()
+        super().on_test_epoch_end()
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.optimization.build(self.network.parameters())
+
+    def exported(self) -> Detector:
+        return self.best if self.best_error.isfinite() else self.network
