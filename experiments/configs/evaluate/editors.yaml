@@ -1,0 +1,13 @@
+# The paper's table VI: the same perturbations against attribute editors, on CelebA's test partition.
+extends: controls
+victims:
+  swapper: null
+  StarGAN: {model: editor-stargan}
+  GANimation: {model: editor-ganimation}
+  SaGAN: {model: editor-sagan}
+  AttGAN: {model: editor-attgan}
+attacks:
+  DIM: {class_path: faceveil.attacks.gradient.DIM}
+  TCA-GAN: {model: tcagan-paper}
+  bundled: {model: strong}
+photos: {limit: 256}

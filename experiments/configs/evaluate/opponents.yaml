@@ -1,0 +1,7 @@
+# Opponents who try to undo the protection. Noise shows what each of their steps does to any changed photo.
+extends: controls
+attacks:
+  smooth noise: null
+  bundled: {model: strong}
+channels: [direct, jpeg75, halved, realigned, blur, heavy-blur, median, non-local-means, mean-removed]
+metrics: []

@@ -1,0 +1,1 @@
+"""`faceveil-lab evaluate`: any attacks against any victims."""
