@@ -12,7 +12,7 @@ from faceveil.faces.finder import find_faces
 from faceveil.model_file import load_model, model_path
 from faceveil.photos.batch import Outcome, Source
 from faceveil.photos.destination import Destination, earlier_mark, not_ours
-from faceveil.photos.mark import Mark, digest, has_mark, read_mark, with_mark
+from faceveil.photos.mark import Mark, digest, is_protected, read_mark, with_mark
 from faceveil.photos.metadata import has_location
 from faceveil.photos.photo import Photo
 from faceveil.photos.reader import read_photo
@@ -47,8 +47,10 @@ class Album:
     def protect(self, source: Source) -> Outcome:
         """Bring one photo's output up to date."""
         content, output = source.path.read_bytes(), self.destination.paths[source]
-        if has_mark(content) and ((own := read_mark(content)) is None or own.faces):
-            return self._pass_on(source, content, own)
+        if is_protected(content):
+            return self._pass_on(source, content, read_mark(content))
+        if output.exists() and output.samefile(source.path):
+            raise FaceveilError(f"{output} is the original itself, which is never overwritten")
 
         fingerprint, origin = digest(content), digest(os.fsencode(source.path.resolve()))[:8]
         plain_copy = _holds(output, content)

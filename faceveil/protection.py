@@ -14,7 +14,7 @@ from faceveil.faces.face import Box, Face
 from faceveil.faces.finder import find_faces
 from faceveil.faces.paste import make_veils, paste
 from faceveil.model_file import load_model, model_path
-from faceveil.photos.mark import has_mark
+from faceveil.photos.mark import is_protected
 from faceveil.photos.photo import Photo
 from faceveil.photos.reader import Picture, as_photo
 from faceveil.photos.writer import to_image
@@ -63,7 +63,7 @@ def protect(
     path = model_path(model).resolve()
     protector = _protector(path, path.stat().st_mtime_ns)
     photo = as_photo(image)
-    if not isinstance(image, np.ndarray | Image.Image) and has_mark(Path(image).read_bytes()):
+    if not isinstance(image, np.ndarray | Image.Image) and is_protected(Path(image).read_bytes()):
         raise FaceveilError(f"{image} is already protected")
     faces = find_faces(photo.rgb, add_faces)
     if not faces:

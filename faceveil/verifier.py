@@ -16,7 +16,7 @@ from faceveil.reports.verification import verification_card
 from faceveil.verification import Comparison, compare, largest_change
 from faceveil.victims import network_victim, onnx_victim
 
-_DIFFERENT = 20  # Mean levels between two thumbnails; protection and recompression stay far below it.
+_DIFFERENT = 40  # Levels between two thumbnails; protection and recompression stay far below it.
 
 
 class Verifier:
@@ -63,7 +63,7 @@ def _check_pair(clean: np.ndarray, protected: np.ndarray, path: Path) -> None:
     if clean.shape != protected.shape:
         sizes = [f"{pixels.shape[1]} x {pixels.shape[0]}" for pixels in (protected, clean)]
         raise FaceveilError(f"{path} is {sizes[0]} pixels, but the original is {sizes[1]}")
-    if np.abs(shrink(clean, 32, 32).astype(int) - shrink(protected, 32, 32)).mean() > _DIFFERENT:
+    if np.abs(shrink(clean, 32, 32).astype(int) - shrink(protected, 32, 32)).max() > _DIFFERENT:
         raise FaceveilError(f"{path} shows another picture, not a protected copy of this one")
 
 

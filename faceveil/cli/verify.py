@@ -29,7 +29,7 @@ def verify(
     from faceveil.cli.loop import run_files
     from faceveil.photos.batch import gather
     from faceveil.reports.verification import verification_report
-    from faceveil.verification import Verifier
+    from faceveil.verifier import Verifier
 
     verifier = Verifier(protected, swapper, with_cards=report is not None)
     page = verification_report(report, verifier.swapper.name) if report else None

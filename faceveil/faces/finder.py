@@ -86,6 +86,8 @@ def _clipped(face: Face, pixels: np.ndarray) -> Face:
 def _face_in_box(pixels: np.ndarray, box: Sequence[float]) -> Face:
     """Look closely around the box for landmarks; failing that, take the face to be upright and to fill it."""
     height, width = pixels.shape[:2]
+    if np.shape(box) != (4,):
+        raise FaceveilError(f"each added face must be a box (left, top, right, bottom), not {box!r}")
     corners = np.reshape(box, (2, 2)).astype(float)
     centre, extent = corners.mean(0), corners[1] - corners[0]
     if not ((extent >= 4) & (extent <= 2 * max(width, height)) & (centre >= 0) & (centre < (width, height))).all():

@@ -56,9 +56,10 @@ def with_mark(content: bytes, file_format: str, mark: Mark) -> bytes:
     return sealed(_seal(draft, note))
 
 
-def has_mark(content: bytes) -> bool:
-    """Whether the file came from us, even if it was edited since."""
-    return _PATTERN.search(content) is not None
+def is_protected(content: bytes) -> bool:
+    """Whether we protected a face in this file, even if it was edited since."""
+    note = _PATTERN.search(content)
+    return note is not None and b'"faces":0,' not in note[2]
 
 
 def read_mark(content: bytes) -> Mark | None:

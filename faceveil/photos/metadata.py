@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from PIL import Image
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import GPS, IFD, Base
 
 from faceveil.photos.photo import Photo
 
@@ -40,13 +40,14 @@ def _allowed(tags: Mapping[int, Any], names: str) -> dict[int, Any]:
 
 def _as_stored(value: Any) -> Any:
     # Pillow reads text as Latin-1 but writes ASCII, which would turn an accented name into question marks.
-    return value.encode("latin-1", "replace") if isinstance(value, str) else value
+    return value.encode("latin-1", "replace") if isinstance(value, str) and not value.isascii() else value
 
 
 def has_location(photo: Photo) -> bool:
     """Whether the file says where it was taken."""
     xmp = photo.info.get("xmp") or b""
-    return bool(_directory(photo, IFD.GPSInfo)) or b"GPSL" in (xmp.encode() if isinstance(xmp, str) else xmp)
+    position = _directory(photo, IFD.GPSInfo).keys() - {GPS.GPSVersionID}
+    return bool(position) or b"GPSL" in (xmp.encode() if isinstance(xmp, str) else xmp)
 
 
 def safe_exif(photo: Photo, keep_location: bool) -> Image.Exif:

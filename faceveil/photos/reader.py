@@ -1,6 +1,7 @@
 """The one reader of picture files, shared by the commands and the data modules."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,9 @@ def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
     except DAMAGED_TAGS:  # Viewers show a picture whose EXIF block is damaged.
         exif, orientation = Image.Exif(), 1
+    for directory in {ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo}.intersection(exif):
+        with suppress(*DAMAGED_TAGS):
+            exif.get_ifd(directory)  # A TIFF's nested tags can be read only while the file is open.
     if image.mode.startswith("I"):
         mode, samples = "L", np.asarray(image).clip(0, 65535).astype(np.uint16)
     else:

@@ -125,7 +125,7 @@ def _deep_tiff(photo: Photo, exif: Image.Exif) -> bytes:
         metadata=None,
         iccprofile=photo.info.get("icc_profile"),
         resolution=_resolution(photo).get("dpi"),
-        extratags=[(tag, "s", 0, text, True) for tag, text in exif.items() if isinstance(text, bytes)],
+        extratags=[(tag, "s", 0, text, True) for tag, text in exif.items() if isinstance(text, str | bytes)],
     )
     return buffer.getvalue()
 

@@ -1,0 +1,61 @@
+"""`faceveil.protect`, the Python twin of the command."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import faceveil
+
+
+def test_a_path_an_image_an_array_and_the_command_agree(album, headshot, loud_model):
+    path = album.add("a.png")
+    album.protect()
+    with Image.open(album.out / "a.png") as written:
+        for picture in (path, str(path), headshot, np.asarray(headshot)):
+            result = faceveil.protect(picture, model=loud_model)
+            assert isinstance(result, np.ndarray if isinstance(picture, np.ndarray) else Image.Image)
+            assert np.array_equal(result, written)
+    with pytest.raises(faceveil.FaceveilError, match="already protected"):
+        faceveil.protect(album.out / "a.png", model=loud_model)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+@pytest.mark.parametrize(("dtype", "white"), [(np.uint8, 255), (np.uint16, 65535), (np.float32, 1)])
+def test_an_array_keeps_its_shape_and_type(headshot, loud_model, mode, dtype, white):
+    array = (np.asarray(headshot.convert(mode)) / 255 * white).astype(dtype)
+    before = array.copy()
+    result = faceveil.protect(array, model=loud_model)
+    assert (result.shape, result.dtype) == (array.shape, dtype)
+    assert 0.01 < np.abs(result / white - array / white).max() <= 8.01 / 255
+    assert np.array_equal(array, before)
+
+
+@pytest.mark.parametrize(("strength", "levels"), [("low", 5), ("medium", 8), ("high", 15)])
+def test_each_strength_has_its_bound(headshot, loud_model, strength, levels):
+    clean = np.asarray(headshot)
+    assert np.abs(faceveil.protect(clean, strength, loud_model).astype(int) - clean).max() == levels
+
+
+def test_a_tagged_photo_comes_back_upright_and_untagged(album, headshot, loud_model):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    result = faceveil.protect(album.add("a.jpg", headshot.rotate(90, expand=True), exif=exif), model=loud_model)
+    assert result.size == headshot.size
+    assert not result.getexif()
+
+
+@pytest.mark.parametrize(
+    ("picture", "options", "message"),
+    [
+        (np.zeros((60, 60, 3), np.uint8), {}, "no face was found"),
+        (np.zeros((3, 60, 60), np.uint8), {}, "shape"),
+        (np.full((60, 60, 3), 200.0), {}, "floats from 0 to 1"),
+        (np.zeros((60, 60, 3), np.uint8), {"strength": "max"}, "low, medium or high"),
+        (np.zeros((60, 60, 3), np.uint8), {"add_faces": (1, 2, 30, 40)}, "left, top, right, bottom"),
+        ("missing.jpg", {}, "missing.jpg: no such file"),
+        (b"bytes", {}, "not bytes"),
+    ],
+)
+def test_what_cannot_be_protected_raises(loud_model, picture, options, message):
+    with pytest.raises(faceveil.FaceveilError, match=message):
+        faceveil.protect(picture, model=loud_model, **options)
