@@ -1,6 +1,7 @@
 """Measure how far protection moved a face, and how far it moved that face's swap."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -9,8 +10,10 @@ import torch
 from faceveil.faces.alignment import align
 from faceveil.faces.face import Face
 from faceveil.metrics import psnr, ssim
+from faceveil.model_file import load_model
+from faceveil.networks.autoencoder import Autoencoder
 from faceveil.transforms import to_images, to_pixels
-from faceveil.victims import Victim
+from faceveil.victims import Victim, network_victim, onnx_victim
 
 _FACE_SIZE = 128
 
@@ -39,6 +42,15 @@ class Comparison:
     def unchanged(self) -> bool:
         """Whether the face differs by less than the weakest protection would make it."""
         return self.psnr > 55
+
+
+def open_swapper(path: Path | None) -> Victim:
+    """Open an ONNX file, a swapper exported by `faceveil-lab`, or else the bundled stand-in."""
+    if path is None:
+        return network_victim(load_model("stand-in", Autoencoder), "stand-in")
+    return (
+        network_victim(load_model(path, Autoencoder), path.stem) if path.suffix == ".safetensors" else onnx_victim(path)
+    )
 
 
 @torch.no_grad()

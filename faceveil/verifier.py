@@ -8,13 +8,11 @@ import numpy as np
 from faceveil.errors import FaceveilError
 from faceveil.faces.cascade import shrink
 from faceveil.faces.finder import find_faces
-from faceveil.model_file import load_model
 from faceveil.photos.batch import Outcome, Source
 from faceveil.photos.mark import read_mark
 from faceveil.photos.reader import as_photo, read_photo
 from faceveil.reports.verification import verification_card
-from faceveil.verification import Comparison, compare, largest_change
-from faceveil.victims import network_victim, onnx_victim
+from faceveil.verification import Comparison, compare, largest_change, open_swapper
 
 _DIFFERENT = 40  # Levels between two thumbnails; protection and recompression stay far below it.
 
@@ -24,7 +22,7 @@ class Verifier:
 
     def __init__(self, protected: Path, swapper: Path | None, with_cards: bool) -> None:
         self.protected, self.with_cards = protected, with_cards
-        self.swapper = onnx_victim(swapper) if swapper else network_victim(load_model("stand-in"), "stand-in")
+        self.swapper = open_swapper(swapper)
         self._figures: list[tuple[float, float, bool]] = []
 
     def verify(self, source: Source) -> Outcome:

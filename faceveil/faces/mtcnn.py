@@ -56,7 +56,7 @@ def _load(name: str, heads: int, *layers: nn.Module) -> Stage:
     weights = [*trunk, torch.cat(outputs[::2]), torch.cat(outputs[1::2])]
     for parameter, tensor in zip(stage.parameters(), weights, strict=True):
         parameter.zero_()[tuple(map(slice, tensor.shape))] = tensor
-    return stage.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return stage.to(memory_format=torch.channels_last)
 
 
 @cache

@@ -110,7 +110,7 @@ def _decode(image: Image.Image, path: Path) -> Photo:
     if samples is None or samples.shape != photo.samples.shape:
         return photo
     samples = cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA)
-    return photo.with_samples(samples) if np.array_equal(samples[::8] >> 8, photo.samples[::8]) else photo
+    return photo.with_samples(samples) if np.array_equal(samples[::8] // 256, photo.samples[::8]) else photo
 
 
 def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:

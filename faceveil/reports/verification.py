@@ -33,7 +33,7 @@ def verification_card(path: Path, protected: np.ndarray, comparisons: Sequence[C
     """Show the photo, and for each face its two versions, their swaps and the magnified differences."""
     outlines, rows = [], []
     for number, each in enumerate(comparisons, start=1):
-        outlines.append(Outline(each.face.box, str(number), "warning" if each.unchanged else "good"))
+        outlines.append(Outline(each.face.box, str(number), "warning" if each.unchanged else "neutral"))
         difference = f"Change × {_MAGNIFICATION}"
         rows.append(_row(each.crops, [f"Face {number}, original", f"Protected: SSIM {each.ssim:.3f}", difference]))
         rows.append(_row(each.swaps, ["Its swap", f"Its swap: D {each.disruption:.3f}", difference]))
@@ -42,7 +42,7 @@ def verification_card(path: Path, protected: np.ndarray, comparisons: Sequence[C
     return Card(
         str(path),
         f"{unchanged} face(s) unchanged, and so not protected" if unchanged else f"Swap disruption D {disruptions}",
-        "warning" if unchanged else "good",
+        "warning" if unchanged else "neutral",
         [f"The largest change of a pixel is {change} of 255."],
         [[figure(protected, outlines=outlines)], *rows],
     )
