@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -51,6 +52,8 @@ class Victim:
             raise FaceveilError(f"{self.name} needs each face's attributes ({', '.join(self.attributes)})")
         faces = faces.detach()
         answer = self.run(faces, labels) if self.attributes else self.run(faces)
+        if not isinstance(answer, Tensor | np.ndarray):
+            raise FaceveilError(f"{self.name} must give a tensor or an array, not {type(answer).__name__}")
         pictures = torch.as_tensor(answer).to(faces.device, torch.float32)
         if pictures.ndim == 4:
             pictures = pictures.unsqueeze(1)

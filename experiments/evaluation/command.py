@@ -35,10 +35,12 @@ def _launch(accelerator: str, devices: str, nodes: int) -> tuple[torch.device, i
     if (devices, nodes) == ("1", 1):  # Spares the seconds that importing Lightning takes.
         return torch.device(accelerator), 0, 1
     from lightning.fabric import Fabric
+    from lightning.fabric.utilities.exceptions import MisconfigurationException
 
     try:
-        fabric = Fabric(accelerator, "ddp", int(devices) if devices.isdigit() else devices, nodes)
-    except Exception as error:  # Lightning's complaints about devices share no narrower base.
+        chosen = int(devices) if devices.isdigit() else devices
+        fabric = Fabric(accelerator=accelerator, strategy="ddp", devices=chosen, num_nodes=nodes)
+    except (MisconfigurationException, ValueError) as error:
         raise FaceveilError(f"cannot use --devices {devices} --nodes {nodes}: {error}") from error
     fabric.launch()
     return fabric.device, fabric.global_rank, fabric.world_size
@@ -119,6 +121,6 @@ def main(argv: list[str]) -> int:
     options, words = parser.parse_known_args(argv)
     if not options.data:
         parser.error("pass the folder of photos: --data FOLDER, or DATA=FOLDER with make")
-    place = {"devices": options.devices or "1", "nodes": options.nodes or 1}
-    evaluate(options.config, Path(options.data), options.runs, options.name, words, **place)
+    devices, nodes = options.devices or "1", options.nodes or 1
+    evaluate(options.config, Path(options.data), options.runs, options.name, words, devices=devices, nodes=nodes)
     return 0

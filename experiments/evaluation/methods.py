@@ -68,6 +68,11 @@ class FolderEntry:
     folder: str
 
 
+def _check_epsilon(epsilon: float | None) -> None:
+    if epsilon is not None and not 0 < epsilon <= 1:
+        raise FaceveilError(f"epsilon is a share of the full range, between 0 and 1, not {epsilon}.")
+
+
 def _protect(perturb: Perturb, size: int, device: torch.device, subjects: Sequence[Subject]) -> list[np.ndarray]:
     shots = [subject.own for subject in subjects]
     crops = to_images(np.stack([align(shot.pixels, shot.face.points, size) for shot in shots])).to(device)
@@ -89,7 +94,9 @@ def _from_class(
             models["substitute"] = substitutes(*as_names(arguments.pop("substitute", settings.substitute)))
         parser = jsonargparse.ArgumentParser(exit_on_error=False)
         parser.add_class_arguments(kind, skip=set(models), fail_untyped=False)
-        attack = kind(**parser.parse_object(arguments).as_dict(), **models)
+        arguments = parser.parse_object(arguments).as_dict()
+        _check_epsilon(arguments.get("epsilon"))
+        attack = kind(**arguments, **models)
     except (ImportError, AttributeError, TypeError, ValueError, jsonargparse.ArgumentError) as error:
         raise FaceveilError(f"cannot build {entry.class_path}: {' '.join(str(error).split())}") from error
     if not isinstance(attack, Attack):
@@ -100,8 +107,9 @@ def _from_class(
 
 def _from_models(entry: ModelEntry, device: torch.device) -> Method:
     protectors = [load_run(name, Protector).to(device) for name in as_names(entry.model)]
-    if not protectors or not 0 < (1 if entry.epsilon is None else entry.epsilon) <= 1:
-        raise FaceveilError("it needs at least one model, and an epsilon between 0 and 1.")
+    if not protectors:
+        raise FaceveilError("it needs at least one model.")
+    _check_epsilon(entry.epsilon)
     for protector in protectors:
         if entry.post_regularization and protector.substitute is None:
             raise FaceveilError("post_regularization needs a model that was exported with its substitute.")

@@ -18,11 +18,11 @@ class Summary:
 
     def __init__(self, scores: Scores, pictures: Sequence[Picture]) -> None:
         self.scores, self.pictures = scores, pictures
-        self.measured = np.isin(np.arange(scores.photos), list(scores.groups))
-        self.bootstrap = Bootstrap([pictures[index].identity for index in np.flatnonzero(self.measured)])
+        self.measured = sorted(scores.groups)
+        self.bootstrap = Bootstrap([pictures[index].identity for index in self.measured])
         self.groups: dict[str, np.ndarray] = {}
         for kind, names in GROUPS.items():
-            placed = np.array([scores.groups[index].get(kind, "") for index in np.flatnonzero(self.measured)])
+            placed = np.array([scores.groups[index].get(kind, "") for index in self.measured])
             self.groups |= {name: placed == name for name in names if name in placed}
 
     def values(self, cell: Cell, metric: str) -> np.ndarray:
@@ -70,7 +70,7 @@ class Summary:
         }
         metrics = list(dict.fromkeys(metric for arrays in cells.values() for metric in arrays))
         yield ["photo", "identity", *GROUPS, "seed", *Cell._fields, *metrics]
-        for index in sorted(self.scores.groups, key=lambda index: self.pictures[index].name):
+        for index in sorted(self.measured, key=lambda index: self.pictures[index].name):
             picture, groups = self.pictures[index], self.scores.groups[index]
             who = [picture.name, picture.identity, *(groups.get(kind, "") for kind in GROUPS)]
             for seed, (cell, arrays) in product(range(self.scores.seeds), cells.items()):

@@ -15,6 +15,7 @@ from experiments.runs import model_files
 from faceveil.errors import FaceveilError
 from faceveil.model_file import load_model
 from faceveil.networks.autoencoder import Autoencoder
+from faceveil.networks.base import Network
 from faceveil.networks.editors.base import Editor
 from faceveil.victims import Victim, imported_victim, network_victim, onnx_victim
 
@@ -53,7 +54,7 @@ def _from_model(model: str, entry: VictimEntry, device: torch.device) -> list[Vi
         return [onnx_victim(file, entry.size, entry.coverage) for file in onnx_files]
     victims = []
     for file in model_files(model):
-        network = load_model(file)
+        network = load_model(file, Network)
         if not isinstance(network, Autoencoder | Editor):
             raise FaceveilError(f"{file} holds a {type(network).__name__}, and no swapper or editor.")
         victims.append(network_victim(network, Path(file).parent.name, device))
@@ -76,7 +77,7 @@ def _targets(entry: VictimEntry, device: torch.device) -> list[Target]:
 
 def load_targets(entries: Mapping[str, Any], attributes: Collection[str], device: torch.device) -> dict[str, Target]:
     """Open every victim, for photos that have these attributes. An entry with several gives ENTRY/NAME."""
-    targets = {}
+    targets: dict[str, Target] = {}
     for name, entry in entries.items():
         try:
             found = _targets(checked(VictimEntry, entry), device)
