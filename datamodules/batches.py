@@ -60,4 +60,5 @@ class _Gathered(Dataset[Batch]):
 
 def batch_loader(gather: Callable[[Tensor], Batch], rows: TrainingRows | list[Tensor]) -> DataLoader[Batch]:
     """Load each batch of rows with one call. Indexing decoded faces is quicker than any worker process."""
-    return DataLoader(_Gathered(gather), sampler=rows, batch_size=None)
+    # With its own generator it draws nothing from the global one, which a resume would draw at another moment.
+    return DataLoader(_Gathered(gather), sampler=rows, batch_size=None, generator=torch.Generator())

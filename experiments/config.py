@@ -20,7 +20,9 @@ def find_config(name: str | Path, folder: Path = CONFIGS) -> Path:
     for path in (Path(name), folder / name, folder / f"{name}.yaml"):
         if path.is_file():
             return path
-    known = ", ".join(sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.yaml")))
+    family = folder / Path(name).parent.name
+    paths = (family if family.is_dir() else folder).rglob("*.yaml")
+    known = ", ".join(sorted(path.relative_to(folder).with_suffix("").as_posix() for path in paths))
     raise FaceveilError(f"{name} is neither a file nor one of the packaged {folder.name} ({known}).")
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import signal
 import warnings
 from argparse import ArgumentError
 from contextlib import nullcontext
@@ -16,7 +17,7 @@ from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 from lightning.pytorch.strategies import DDPStrategy
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -168,6 +169,9 @@ class Training(LightningCLI):
             if trainer.is_global_zero:
                 self._export(config)
             finished = True
+        except SIGTERMException:
+            # Lightning would exit with 0, and make or a job script would take the run for finished.
+            raise SystemExit(128 + signal.SIGTERM) from None
         finally:
             if tracker and trainer.is_global_zero:
                 tracker.experiment.finish(exit_code=int(not finished))
@@ -186,8 +190,11 @@ class Training(LightningCLI):
     def measure(self, stage: Literal["validate", "test"]) -> None:
         """Print the figures of the last checkpoint."""
         read_checkpoint(self.files.checkpoint)
-        getattr(self.trainer, stage)(self.model, self.datamodule, ckpt_path=self.files.checkpoint, weights_only=True)
+        measure = getattr(self.trainer, stage)
+        measure(self.model, self.datamodule, ckpt_path=self.files.checkpoint, weights_only=True, verbose=False)
+        for name, value in self.trainer.callback_metrics.items():
+            self.trainer.print(f"{name:32}{value:.6g}")
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    return not re.search("available: |Tip: |Restor(ing|ed) |stopped: |Tensor Cores", record.getMessage())
+    return not re.search("available: |Tip: |Restor(ing|ed) |Loaded model|stopped: |Tensor Cores", record.getMessage())

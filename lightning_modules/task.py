@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from lightning import LightningModule
+from lightning.pytorch.callbacks import Timer
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
@@ -93,9 +94,18 @@ class Task(LightningModule):
     def _detached_step(self, batch: Tensors) -> Tensors:
         return {name: value.detach().float() for name, value in self.optimize(batch).items()}
 
+    def _expected_steps(self) -> float:
+        """Return the run's length, so that one which `max_time` will cut short still cools down."""
+        steps = self._total_steps
+        # Processes read different clocks, and different learning rates would part their weights.
+        for timer in self.trainer.callbacks if self.trainer.world_size == 1 else ():  # type: ignore[attr-defined]
+            if isinstance(timer, Timer) and (left := timer.time_remaining()) is not None:
+                steps = min(steps, (self.global_step + 1) * (1 + max(left, 0) / max(timer.time_elapsed(), 1e-3)))
+        return steps
+
     def training_step(self, batch: Tensors, batch_idx: int) -> None:
         for optimizer in self.trainer.optimizers:
-            schedule(optimizer, self.global_step, self._total_steps)
+            schedule(optimizer, self.global_step, self._expected_steps())
         figures = self._graphed(batch, self.phase()) if self._graphed else self._detached_step(batch)
         for name, value in figures.items():
             self._sums[name] = self._sums.get(name, 0) + value

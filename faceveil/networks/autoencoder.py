@@ -9,8 +9,14 @@ from torch import Tensor, nn
 from faceveil.networks.base import Network
 
 
+def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Conv2d:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2)
+    nn.init.kaiming_uniform_(convolution.weight, 0.1)  # With no normalisation, the default lets the signal die out.
+    return convolution
+
+
 def _upscale(inputs: int, outputs: int) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, 4 * outputs, 3, padding=1)
+    convolution = _convolution(inputs, 4 * outputs, 3)
     with torch.no_grad():  # Equal sub-pixels at the start leave no checkerboard to unlearn.
         convolution.weight.copy_(convolution.weight[::4].repeat_interleave(4, dim=0))
     return nn.Sequential(convolution, nn.LeakyReLU(0.1), nn.PixelShuffle(2))
@@ -71,7 +77,7 @@ class Autoencoder(Network):
 
         self.encoder = nn.Sequential()
         for inputs, outputs in pairwise([3, *encoder_widths]):
-            self.encoder.extend([nn.Conv2d(inputs, outputs, kernel, 2, (kernel - 1) // 2), nn.LeakyReLU(0.1)])
+            self.encoder.extend([_convolution(inputs, outputs, kernel, 2), nn.LeakyReLU(0.1)])
         unfolded, widened = bottleneck_widths
         self.to_code = nn.Linear(encoder_widths[-1] * (size // shrinking) ** 2, code)
         self.from_code = nn.Sequential(

@@ -1,0 +1,51 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from faceveil.attacks.protector import Protector
+from faceveil.metrics import tint
+from faceveil.networks.autoencoder import Autoencoder
+from faceveil.networks.generator import Generator
+from faceveil.visibility import visibility
+
+
+def loud_generator(gain=50, **options):
+    generator = Generator(40, [8, 8], **options)
+    generator.head.weight.data *= gain
+    return generator
+
+
+@given(
+    seed=st.integers(0, 999),
+    contrast=st.sampled_from([0, 1, 1000]),
+    side=st.sampled_from([40, 64]),
+    epsilon=st.sampled_from([None, 0.02, 0.06]),
+    regularized=st.booleans(),
+)
+def test_the_ball_and_the_image_range_hold_for_any_input(seed, contrast, side, epsilon, regularized):
+    torch.manual_seed(seed)
+    crops = (contrast * (torch.rand(2, 3, side, side) - 0.5) + seed % 3 / 2).clamp(0, 1)
+    substitute = Autoencoder(16, 1.0, [8], 8, [8, 8], [8]) if regularized else None
+    with torch.inference_mode():
+        protected = Protector(loud_generator(), substitute)(crops, epsilon)
+    assert 0 <= protected.min() <= protected.max() <= 1
+    assert (protected - crops).abs().max() <= (epsilon or 0.03) + 1e-6
+
+
+def test_a_face_past_a_limit_is_scaled_down_to_it_and_no_further():
+    torch.manual_seed(0)
+    generator, crops = loud_generator(), 0.4 + 0.05 * torch.rand(3, 3, 40, 40)
+    assert (visibility(crops, Protector(generator)(crops))["banding"] > 0.6).all()
+    limited = Protector(generator, limits={"banding": 0.3, "tint": 99})(crops)
+    assert visibility(crops, limited)["banding"].tolist() == pytest.approx([0.3] * 3, rel=1e-3)
+    assert torch.equal(Protector(generator, limits={"banding": 99})(crops), Protector(generator)(crops))
+
+
+def test_a_grey_faded_generator_adds_no_colour_and_spares_the_border():
+    crops = torch.rand(2, 3, 40, 40)
+    change = loud_generator(colour=0, fade=0.25)(crops)
+    assert change.abs().max() > 0.02
+    assert tint(crops, crops + change).max() < 1e-3
+    assert not change[..., [0, -1], :].any()
+    assert not change[..., [0, -1]].any()
