@@ -6,7 +6,7 @@
 import io
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +30,15 @@ def chance(count: int, probability: float, like: Tensor) -> Tensor:
     return (uniform(count, 0, 1, like) < probability).float()
 
 
+def sometimes(images: Tensor, share: float, change: Callable[[Tensor], Tensor], together: int = 1) -> Tensor:
+    """Change a random share of the images, keeping each run of `together` whole. The others cost nothing."""
+    runs = images.unflatten(0, (-1, together))
+    chosen = torch.randperm(len(runs))[: int(share * len(runs) + torch.rand(()))].to(images.device, non_blocking=True)
+    if not len(chosen):
+        return images
+    return runs.index_copy(0, chosen, change(runs[chosen].flatten(0, 1)).unflatten(0, (-1, together))).flatten(0, 1)
+
+
 def smooth_noise(count: int, channels: int, nodes: int, like: Tensor) -> Tensor:
     """Draw Gaussian fields of the images' size that turn about `nodes` times across it."""
     noise = torch.randn(count, channels, nodes, nodes, device=like.device)
@@ -46,17 +55,22 @@ def _grain(images: Tensor) -> Tensor:
     return torch.randn_like(images[:, :1]) + 0.4 * torch.randn_like(images)
 
 
+def _relight(crops: Tensor) -> Tensor:
+    return crops * (0.15 * smooth_noise(len(crops), 1, 3, crops) + 0.04 * smooth_noise(len(crops), 3, 2, crops)).exp()
+
+
+def _add_sensor_noise(crops: Tensor) -> Tensor:
+    return crops + blur(_grain(crops), uniform(len(crops), 0.2, 0.8, crops)) * uniform(len(crops), 0.004, 0.025, crops)
+
+
 def photograph(crops: Tensor) -> Tensor:
     """Vary the side, light, focus and grain of real faces: what happened before any swap."""
-    count = len(crops)
-    crops = crops.lerp(crops.flip(-1), chance(count, 0.5, crops))
-    crops = crops.lerp(jitter_colour(crops, 0.25), chance(count, 0.6, crops))
-    light = 0.15 * smooth_noise(count, 1, 3, crops) + 0.04 * smooth_noise(count, 3, 2, crops)
-    crops = crops * (light * chance(count, 0.3, crops)).exp()
-    crops = crops.lerp(blur(crops, uniform(count, 0.4, 1.3, crops)), chance(count, 0.15, crops))
-    crops = sharpen(crops, uniform(count, 0.2, 1, crops) * chance(count, 0.2, crops))
-    grain = blur(_grain(crops), uniform(count, 0.2, 0.8, crops))
-    return (crops + grain * uniform(count, 0.004, 0.025, crops) * chance(count, 0.35, crops)).clamp(0, 1)
+    crops = sometimes(crops.contiguous(), 0.5, lambda some: some.flip(-1))
+    crops = sometimes(crops, 0.6, lambda some: jitter_colour(some, 0.25))
+    crops = sometimes(crops, 0.3, _relight)
+    crops = sometimes(crops, 0.15, lambda some: blur(some, uniform(len(some), 0.4, 1.3, some)))
+    crops = sometimes(crops, 0.2, lambda some: sharpen(some, uniform(len(some), 0.2, 1, some)))
+    return sometimes(crops, 0.35, _add_sensor_noise).clamp(0, 1)
 
 
 @cache
@@ -76,7 +90,8 @@ def jpeg(images: Tensor, quality: Tensor) -> Tensor:
     scale = torch.where(quality < 50, 50 / quality, 2 - quality / 50)[..., None, None]
 
     def quantize(planes: Tensor, table: Tensor) -> Tensor:
-        steps = (table * scale).round().clamp(1, 255) / 255
+        steps = (table * scale + 0.5).floor().clamp(1, 255) / 255
+        planes = (255 * planes).round() / 255
         spectra = dct @ planes.unfold(2, 8, 8).unfold(3, 8, 8) @ dct.T
         return (dct.T @ ((spectra / steps).round() * steps) @ dct).transpose(3, 4).reshape(planes.shape)
 
@@ -92,20 +107,29 @@ def _draw(pairs: Tensor, low: float, high: float) -> Tensor:
     return uniform(len(pairs) // 2, low, high, pairs).repeat_interleave(2, 0)
 
 
-def _maybe(pairs: Tensor, probability: float) -> Tensor:
-    return (_draw(pairs, 0, 1) < probability).float()
+_some_pairs = partial(sometimes, together=2)
+
+
+def _add_noise(pairs: Tensor) -> Tensor:
+    return (pairs + _grain(pairs[::2]).repeat_interleave(2, 0) * _draw(pairs, 0.003, 0.03)).clamp(0, 1)
+
+
+def _compress(pairs: Tensor) -> Tensor:
+    down, right = choose(16), choose(16)  # A face lies anywhere on its picture's grid of blocks.
+    return jpeg(pairs.roll((down, right), (2, 3)), 97 - 72 * _draw(pairs, 0, 1) ** 1.5).roll((-down, -right), (2, 3))
+
+
+def _denoise(pairs: Tensor) -> Tensor:
+    """Drop faint detail, such as pores and block edges, and keep the strong edges, as video codecs do."""
+    limit = _draw(pairs, 0.003, 0.025)
+    return pairs - (pairs - blur(pairs, 1.3)).clamp(-limit, limit)
 
 
 def _store(pairs: Tensor) -> Tensor:
     """Pass through a file of another resolution."""
-    side, offset = pairs.shape[-1], (choose(16), choose(16))
-    stored = resize(pairs, _STORED_SIDES[choose(len(_STORED_SIDES))])
-    stored = (stored + _grain(stored) * _draw(pairs, 0.003, 0.03) * _maybe(pairs, 0.15)).clamp(0, 1)
-    compressed = jpeg(stored.roll(offset, (2, 3)), 97 - 72 * _draw(pairs, 0, 1) ** 1.5)
-    stored = stored.lerp(compressed.roll([-step for step in offset], (2, 3)), _maybe(pairs, 0.7))
-    # Video codecs drop faint detail, such as pores and block edges, but keep the strong edges.
-    limit = _draw(pairs, 0.003, 0.025) * _maybe(pairs, 0.25)
-    stored = stored - (stored - blur(stored, 1.3)).clamp(-limit, limit)
+    side, stored = pairs.shape[-1], resize(pairs, _STORED_SIDES[choose(len(_STORED_SIDES))])
+    for share, change in (0.15, _add_noise), (0.7, _compress), (0.25, _denoise):
+        stored = _some_pairs(stored, share, change)
     if stored.shape[-1] < side and choose(2):
         return F.interpolate(stored, (side, side), mode="bicubic")
     return resize(stored, side)
@@ -114,11 +138,10 @@ def _store(pairs: Tensor) -> Tensor:
 def _cut_off(pairs: Tensor) -> Tensor:
     """Repeat a border, as `align` does where a tight photo ends."""
     side = pairs.shape[-1]
-    steps, tight = torch.arange(side, device=pairs.device), _maybe(pairs, 0.2) * side
+    steps = torch.arange(side, device=pairs.device)
     for axis, most_before, most_after in (2, 0.3, 0.1), (3, 0.2, 0.2):
-        first, last = tight * _draw(pairs, 0, most_before), side - 1 - tight * _draw(pairs, 0, most_after)
-        sources = steps.clamp(first.long(), last.long()).transpose(axis, 3)
-        pairs = pairs.gather(axis, sources.expand_as(pairs))
+        first, last = side * _draw(pairs, 0, most_before), side - 1 - side * _draw(pairs, 0, most_after)
+        pairs = pairs.gather(axis, steps.clamp(first.long(), last.long()).transpose(axis, 3).expand_as(pairs))
     return pairs
 
 
@@ -130,16 +153,13 @@ def degrade(pairs: Tensor, protect: Callable[[Tensor], Tensor] | None = None, pr
         protect: Adds a protective perturbation, which must not be mistaken for a swap.
         protected_share: The share of the pairs that it is given.
     """
-    pairs = pairs.lerp(luminance(pairs), _maybe(pairs, 0.03))
-    pairs = pairs.lerp(pairs * _draw(pairs, 0.35, 1) + _draw(pairs, 0, 0.06), _maybe(pairs, 0.22))
-    pairs = pairs.lerp(blur(pairs, 0.4 + 2.6 * _draw(pairs, 0, 1) ** 2), _maybe(pairs, 0.18))
-    pairs = sharpen(pairs, _draw(pairs, 0.2, 1.2) * _maybe(pairs, 0.12)).clamp(0, 1)
-    # Each kind of fake fills a stretch of the batch, so the groups below are drawn from all over it.
-    shuffled = torch.randperm(len(pairs) // 2).to(pairs.device, non_blocking=True)
-    couples = pairs.unflatten(0, (-1, 2))[shuffled]
-    if protect and (count := round(protected_share * len(couples))):
-        couples[:count] = protect(couples[:count].flatten(0, 1)).unflatten(0, (-1, 2))
+    pairs = _some_pairs(pairs, 0.03, lambda some: luminance(some).expand_as(some))
+    pairs = _some_pairs(pairs, 0.22, lambda some: some * _draw(some, 0.35, 1) + _draw(some, 0, 0.06))
+    pairs = _some_pairs(pairs, 0.18, lambda some: blur(some, 0.4 + 2.6 * _draw(some, 0, 1) ** 2))
+    pairs = _some_pairs(pairs, 0.12, lambda some: sharpen(some, _draw(some, 0.2, 1.2))).clamp(0, 1)
+    couples = (_some_pairs(pairs, protected_share, protect) if protect else pairs).unflatten(0, (-1, 2))
+    stored = torch.empty_like(couples)
+    # Each kind of fake fills a stretch of the batch, so each group takes from all over it.
     for first in range(min(_STORAGE_GROUPS, len(couples))):
-        group = couples[first::_STORAGE_GROUPS]
-        group.copy_(_store(group.flatten(0, 1)).view(group.shape))
-    return (255 * _cut_off(couples[shuffled.argsort()].flatten(0, 1))).round().clamp(0, 255) / 255
+        stored[first::_STORAGE_GROUPS] = _store(couples[first::_STORAGE_GROUPS].flatten(0, 1)).unflatten(0, (-1, 2))
+    return (255 * _some_pairs(stored.flatten(0, 1), 0.2, _cut_off)).round().clamp(0, 255) / 255

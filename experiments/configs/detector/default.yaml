@@ -6,7 +6,7 @@ model:
       class_path: faceveil.networks.detectors.EfficientNet
       init_args: {scale: 0, size: 192, padded_for: 224}
     pretrained: tf_efficientnet_b0.ns_jft_in1k
-    optimization: {lr: 1e-3, weight_decay: 0.05, warmup: 0.03, cooldown: 0.8}
+    optimization: {lr: 8e-4, weight_decay: 0.05, warmup: 0.03, cooldown: 0.8}
     false_alarms: 0.02
 data:
   class_path: datamodules.simulated_fakes.SimulatedFakesDataModule
@@ -23,7 +23,7 @@ data:
     identity_range: [0, 0.75]
     validation_limit: 1024
 trainer:
-  max_epochs: 8
+  max_epochs: 12
   callbacks:
     - class_path: callbacks.detector_plots.DetectorPlots
     - class_path: callbacks.sample_images.SampleImages

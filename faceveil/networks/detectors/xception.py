@@ -52,7 +52,7 @@ class Xception(Detector):
     ) -> None:
         super().__init__(size, coverage, framing, normalization)
         stem, *entry, middle, leaving, wide, last = (
-            8 * round(channels * width / 8) for channels in (32, 64, 128, 256, 728, 1024, 1536, 2048)
+            8 * max(1, round(channels * width / 8)) for channels in (32, 64, 128, 256, 728, 1024, 1536, 2048)
         )
         self.backbone = nn.Sequential()
         for convolution in nn.Conv2d(3, stem, 3, 2, bias=False), nn.Conv2d(stem, entry[0], 3, bias=False):

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import torch
+
+from datamodules.degradations import degrade, jpeg, photograph
+from datamodules.forger import KINDS, Forger
+from datamodules.simulated_fakes import SimulatedFakesDataModule
+from faceveil.ela import recompress
+from faceveil.errors import FaceveilError
+from faceveil.faces.alignment import align
+from faceveil.faces.finder import find_main_faces
+from faceveil.networks.autoencoder import Autoencoder
+from faceveil.transforms import to_images, to_pixels
+
+
+@pytest.fixture(scope="module")
+def crops(portrait):
+    pictures = [np.asarray(portrait(number)) for number in range(6)]
+    return to_images(np.stack([align(p, f.points) for p, f in zip(pictures, find_main_faces(pictures), strict=True)]))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_changes_the_face_and_nothing_round_it(kind, crops):
+    torch.manual_seed(0)
+    fakes, kinds = Forger({kind: 1}, [Autoencoder(32, 0.8, [8], 8, [8, 8], [8])])(crops, crops)
+    change = (fakes - crops).abs()
+    assert kinds.tolist() == [KINDS.index(kind)] * 6
+    assert change[..., 64:128, 56:104].mean((1, 2, 3)).min() > 1 / 255
+    assert max(change[..., :16, :].max(), change[..., :4].max(), change[..., -4:].max()) == 0
+
+
+def test_kinds_follow_their_shares(crops):
+    _, kinds = Forger({"pasted": 2, "blurred": 1}, [])(crops, crops)
+    assert [KINDS[kind] for kind in kinds] == ["pasted"] * 4 + ["blurred"] * 2
+
+
+@pytest.mark.parametrize("shares", [{}, {"morphed": 1}, {"pasted": -1, "blurred": 2}, {"swapped": 1}])
+def test_impossible_shares_are_refused(shares):
+    with pytest.raises(FaceveilError, match="shares"):
+        Forger(shares, [])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_classes_are_degraded_and_protected_alike(seed, crops):
+    torch.manual_seed(seed)
+    twins = crops.repeat_interleave(2, 0)
+    degraded = degrade(twins, lambda faces: faces / 50, protected_share=0.5)
+    torch.testing.assert_close(degraded[::2], degraded[1::2], atol=1.01 / 255, rtol=0)
+    assert (degraded[::2].mean((1, 2, 3)) < 0.04).sum() == 3
+    assert not torch.equal(degraded, twins)
+
+
+def test_any_draw_gives_a_valid_picture_from_a_single_pair(crops):
+    for seed in range(60):
+        torch.manual_seed(seed)
+        degraded = degrade(photograph(crops[:2]))
+        assert degraded.shape == (2, 3, 160, 160)
+        assert 0 <= degraded.min() < degraded.max() <= 1
+
+
+@pytest.mark.parametrize("quality", [30, 75])
+def test_the_batched_jpeg_imitates_libjpeg(quality, crops):
+    real = to_images(recompress(to_pixels(crops)[0], quality)[None])
+    imitated = jpeg(crops[:1], torch.full((1, 1, 1, 1), float(quality)))
+    assert (imitated - real).abs().mean() < 0.3 * (crops[:1] - real).abs().mean()
+
+
+def test_training_fakes_are_fresh_and_held_out_ones_are_fixed(celeba_folder):
+    data = SimulatedFakesDataModule(str(celeba_folder), {"pasted": 1, "self_blended": 1}, batch_size=4)
+    first, second = (next(iter(data.train_dataloader())) for _ in range(2))
+    assert first["label"].tolist() == [0, 1] * 4
+    assert not torch.equal(first["image"], second["image"])
+    assert torch.equal(*(next(iter(data.val_dataloader()))["image"] for _ in range(2)))
