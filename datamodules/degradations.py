@@ -33,7 +33,7 @@ def chance(count: int, probability: float, like: Tensor) -> Tensor:
 def sometimes(images: Tensor, share: float, change: Callable[[Tensor], Tensor], together: int = 1) -> Tensor:
     """Change a random share of the images, keeping each run of `together` whole. The others cost nothing."""
     runs = images.unflatten(0, (-1, together))
-    chosen = torch.randperm(len(runs))[: int(share * len(runs) + torch.rand(()))].to(images.device, non_blocking=True)
+    chosen = torch.randperm(len(runs), device=images.device)[: int(share * len(runs) + torch.rand(()))]
     if not len(chosen):
         return images
     return runs.index_copy(0, chosen, change(runs[chosen].flatten(0, 1)).unflatten(0, (-1, together))).flatten(0, 1)
