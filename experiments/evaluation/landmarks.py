@@ -8,7 +8,8 @@ import numpy as np
 
 from faceveil.errors import FaceveilError
 
-_FORM = "a comma-separated UTF-8 row holds a photo's name, then x and y of the eyes, the nose and the mouth's corners"
+_SEPARATORS = str.maketrans(";\t", ",,")
+_FORM = "a UTF-8 CSV row holds a photo's name, then x and y of the eyes, the nose and the mouth's corners"
 
 
 def _points(row: list[str]) -> np.ndarray | None:
@@ -24,7 +25,7 @@ def read_landmarks(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
     rows: dict[str, list[tuple[int, list[str]]]] = {}
     with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
         try:
-            for line, row in enumerate(csv.reader(file), 1):
+            for line, row in enumerate(csv.reader(text.translate(_SEPARATORS) for text in file), 1):
                 if row:
                     rows.setdefault(row[0].strip().replace("\\", "/"), []).append((line, row[1:]))
         except csv.Error as error:

@@ -66,7 +66,9 @@ def test_auc_counts_ties_as_half(seed):
     assert estimate.value == pytest.approx(mannwhitneyu(fake.ravel(), real.ravel()).statistic / 24**2)
 
 
-@pytest.mark.parametrize("text", [f"\ufeffname,x\r\n\r\n a ,{ROW},,\r\n", f"title\nperson\\a.jpg,{ROW}\na,0"])
+@pytest.mark.parametrize(
+    "text", [f"\ufeffname,x\r\n\r\n a ,{ROW},,\r\n", f"title\nperson\\a.jpg,{ROW}\na,0", f"a,{ROW}".replace(",", ";")]
+)
 def test_landmarks_as_spreadsheets_save_them(tmp_path, text):
     (tmp_path / "points.csv").write_bytes(text.encode())
     assert read_landmarks(tmp_path / "points.csv", ["person/a.jpg"])["person/a.jpg"][4].tolist() == [9, 10]
@@ -75,7 +77,8 @@ def test_landmarks_as_spreadsheets_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f"a;{ROW.replace(',', ';')}", "no row for x/a.jpg; a comma-separated"),
+        (f"b,{ROW}", "no row for x/a.jpg"),
+        (f"a;1,5;{ROW[2:].replace(',', ';')}", "line 1: cannot read five points"),
         ("a,1,2,3", "line 1: cannot read five points"),
         ("a" + ",0" * 10, "line 1: cannot read five points"),
         (f"x/a,{ROW}\nx/a,0{ROW}5", "line 2: x/a.jpg needs exactly one row"),
