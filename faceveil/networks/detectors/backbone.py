@@ -1,6 +1,7 @@
 """Any timm classifier as a detector: the ELA paper's VGG16 and ResNets, and CNNDetection."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -32,7 +33,7 @@ class Backbone(Detector):
         # A model file chooses this name, and timm would follow one such as "hf-hub:..." to the network.
         if name not in timm.list_models():
             raise ValueError(f"timm has no architecture named {name!r}")
-        self.backbone = timm.create_model(name, num_classes=0)
+        self.backbone: Any = timm.create_model(name, num_classes=0)
         width = self.backbone.num_features
         if hasattr(self.backbone, "pre_logits"):  # VGG's dense layers: 120 M weights that only fit 224 px.
             self.backbone.pre_logits = nn.Identity()

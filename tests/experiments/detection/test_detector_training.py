@@ -26,6 +26,11 @@ def epochs(run):
         return [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
 
 
+def validation_loss(detector, muct_folder):
+    (batch,) = MuctDataModule(str(muct_folder)).val_dataloader()
+    return float(torch.nn.functional.binary_cross_entropy_with_logits(detector(batch["ela"]), batch["label"]))
+
+
 @pytest.fixture
 def small_timm(tmp_path):
     """Settings that put a very small timm network where a config has a ResNet."""
@@ -38,9 +43,9 @@ def test_the_ela_network_learns_and_its_best_epoch_is_exported(muct_folder, tmp_
     assert fit("ela/paper", muct_folder, tmp_path, *settings) == 0
     run, detector = tmp_path / "ela-paper", open_detector("ela-paper")
     history = epochs(run)
-    (batch,) = MuctDataModule(str(muct_folder)).val_dataloader()
-    loss = torch.nn.functional.binary_cross_entropy_with_logits(detector(batch["ela"]), batch["label"])
-    assert float(loss) == pytest.approx(min(epoch["val/loss"] for epoch in history), abs=0.01)
+    assert validation_loss(detector, muct_folder) == pytest.approx(
+        min(epoch["val/loss"] for epoch in history), abs=0.01
+    )
     assert history[-1]["train/accuracy"] > 0.7
     assert 0 < history[0]["seconds"] < history[-1]["seconds"]
     assert main(["test", "ela-paper"]) == 0
@@ -115,3 +120,17 @@ def test_calibration_keeps_the_order_and_the_limit_on_false_alarms(seed, separat
     slope, offset = fit_calibration(logits, labels, limit)
     assert 0 < slope < 100
     assert ((slope * logits + offset)[labels == 0] >= 0).sum() <= limit * 100
+
+
+def test_two_processes_validate_on_each_face_once(muct_folder, tmp_path, start_lab):
+    settings = ["data.batch_size=4", "data.batches_per_epoch=3", "trainer.max_epochs=1", "model.network.width=4"]
+    process = start_lab(
+        ["fit", "--config=ela/paper", f"--data={muct_folder}", f"--runs={tmp_path}", "--devices=2", *QUIET, *settings]
+    )
+    try:
+        output, _ = process.communicate(timeout=300)
+    finally:
+        process.kill()
+    assert process.returncode == 0, output
+    loss = validation_loss(open_detector(str(tmp_path / "ela-paper")), muct_folder)
+    assert epochs(tmp_path / "ela-paper")[0]["val/loss"] == pytest.approx(loss, abs=2e-4)
