@@ -68,8 +68,9 @@ class Album:
         # The copy of a faceless photo bears no mark, but may give way when the user points out its face.
         if plain_copy and (not added or find_faces(photo.rgb)):
             raise not_ours(output)
-        protected = protect_photo(photo, faces, self.protector, self.options.strength)
-        marked = self._encode(protected, replace(mark, faces=len(faces)))
+        del content  # Large files and their pixels must not pile up.
+        photo = protect_photo(photo, faces, self.protector, self.options.strength)
+        marked = self._encode(photo, replace(mark, faces=len(faces)))
         self.destination.write(output, marked, replace=plain_copy or earlier is not None)
 
         fields = {"faces": len(faces), "output": str(output)}
@@ -77,7 +78,7 @@ class Album:
         if (frames := photo.info.get("frames", 1)) > 1:
             note = f"only the first of its {frames} frames or pages was kept"
             outcome = replace(outcome, fields=fields | {"note": note}, text=f"{outcome.text}; {note}")
-        return self._with_card(outcome, source, protected, faces)
+        return self._with_card(outcome, source, photo, faces)
 
     def _encode(self, photo: Photo, mark: Mark) -> bytes:
         return with_mark(encode(photo, self.options.keep_location), photo.format, mark)

@@ -1,5 +1,6 @@
 """The `faceveil` command. Each subcommand imports its libraries when it runs, so `--help` answers at once."""
 
+import os
 import warnings
 from collections.abc import Sequence
 
@@ -10,6 +11,14 @@ from faceveil.cli.options import say
 from faceveil.cli.protect import protect
 from faceveil.cli.verify import verify
 from faceveil.errors import FaceveilError
+
+_MEMORY_SETTINGS = {
+    # Torch keeps compiled kernels for each picture size that it meets; by default, hundreds of megabytes of them.
+    "LRU_CACHE_CAPACITY": "192",
+    "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "192",
+    # Blocks this large go back to the system when a picture is freed, instead of staying with its thread.
+    "PILLOW_BLOCK_SIZE": "64m",
+}
 
 app = typer.Typer(
     help="Protect photos against DeepFake face swaps, see the effect, and check photos for swapped faces. All offline.",
@@ -27,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 1 if a file failed or none had a face, 2 for a wrong call."""
     # Pillow warns of damaged metadata without naming the file; what matters is reported for each file.
     warnings.filterwarnings("ignore", module="PIL")
+    for name, value in _MEMORY_SETTINGS.items():
+        os.environ.setdefault(name, value)
     try:
         app(arguments, prog_name="faceveil")
     except FaceveilError as error:

@@ -64,7 +64,7 @@ def _show(outcome: Outcome, as_json: bool) -> None:
         reason = {"reason": outcome.reason} if outcome.reason else {}
         print(json.dumps({"path": str(outcome.path), "status": outcome.status, **outcome.fields, **reason}), flush=True)
     elif outcome.text:
-        typer.echo(printable(f"{outcome.path}: {outcome.text}"))
+        print(printable(f"{outcome.path}: {outcome.text}"), flush=True)
 
 
 def run_files(
@@ -90,7 +90,7 @@ def run_files(
         typer.Exit: With status 1 if a file failed or none had a face, and 130 after Ctrl-C.
     """
     tally, interrupted = _Tally(success), False
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     progress = Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
@@ -111,7 +111,8 @@ def run_files(
 
     summary = [tally.headline(), *conclusion()]
     if interrupted:
-        summary = ["Interrupted before the end; run the same command again to finish.", *summary]
+        left = len(sources) - tally.counts.total()
+        summary.append(f"Interrupted with {left} file(s) to go; run the same command again to finish.")
     if tally.left_out:
         say(f"Not {success}:", *tally.left_out)
     say(*summary)

@@ -17,6 +17,7 @@ from faceveil.photos.photo import Photo
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP")
 MAX_PIXELS = 250_000_000
+_STRIP_PIXELS = 200_000
 _TOO_LARGE = f"the picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 Picture = str | os.PathLike[str] | Image.Image | np.ndarray
@@ -105,11 +106,12 @@ def _decode(image: Image.Image, path: Path) -> Photo:
     photo = _from_image(image, _encoding(image, path))
     if not deep or photo.mode not in ("RGB", "RGBA"):
         return photo
+    image.close()
     # Pillow keeps only 8 of the 16 bits of a colour picture. OpenCV's reading is taken if it shows the same.
     samples = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None or samples.shape != photo.samples.shape:
         return photo
-    samples = cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA)
+    cv2.cvtColor(samples, cv2.COLOR_BGR2RGB if photo.mode == "RGB" else cv2.COLOR_BGRA2RGBA, dst=samples)
     return photo.with_samples(samples) if np.array_equal(samples[::8] // 256, photo.samples[::8]) else photo
 
 
@@ -129,10 +131,20 @@ def _from_image(image: Image.Image, encoding: dict[str, Any]) -> Photo:
         mode, samples = "L", np.asarray(image).clip(0, 65535).astype(np.uint16)
     else:
         mode = _plain_mode(image)
-        samples = np.array(image if image.mode == mode else image.convert(mode))
+        samples = _samples(image, mode)
     file_format = "JPEG" if image.format == "MPO" else image.format or ""
     orientation = int(orientation) if orientation in range(1, 9) else 1
     return Photo(np.atleast_3d(samples), mode, file_format, orientation, exif, image.info | encoding)
+
+
+def _samples(image: Image.Image, mode: str) -> np.ndarray:
+    """Copy the pixels in strips; done at once, Pillow would hold three more copies of a large picture."""
+    samples = np.empty((image.height, image.width, len(mode)), np.uint8)
+    rows = max(1, _STRIP_PIXELS // max(1, image.width))
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        samples[top : top + rows] = np.atleast_3d(np.asarray(strip if strip.mode == mode else strip.convert(mode)))
+    return samples
 
 
 def _plain_mode(image: Image.Image) -> str:

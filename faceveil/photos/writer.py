@@ -91,12 +91,12 @@ def _webp(photo: Photo, exif: Image.Exif) -> bytes:
 
 
 def _avif(photo: Photo, exif: Image.Exif) -> bytes:
-    return with_avif_colour_codes(_save(photo, exif, quality=80, speed=8), photo.info["colour_codes"])
+    return with_avif_colour_codes(_save(photo, exif, quality=80, speed=9), photo.info["colour_codes"])
 
 
 def _heif(photo: Photo, exif: Image.Exif) -> bytes:
     colour_space = {"nclx_profile": photo.info["nclx_profile"]} if "nclx_profile" in photo.info else {}
-    return _save(photo, exif, quality=60, enc_params={"preset": "superfast"}, **colour_space)
+    return _save(photo, exif, quality=60, enc_params={"preset": "ultrafast"}, **colour_space)
 
 
 def _tiff(photo: Photo, exif: Image.Exif) -> bytes:
