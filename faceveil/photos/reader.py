@@ -7,7 +7,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-import pillow_heif
 from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from faceveil.errors import FaceveilError
@@ -15,17 +14,27 @@ from faceveil.photos.containers import avif_colour_codes, is_lossless_webp, png_
 from faceveil.photos.metadata import DAMAGED_TAGS
 from faceveil.photos.photo import Photo
 
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP")
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP")
 MAX_PIXELS = 250_000_000
 _STRIP_PIXELS = 200_000
 _TOO_LARGE = f"the picture is larger than the limit of {MAX_PIXELS // 10**6} megapixels"
 
 Picture = str | os.PathLike[str] | Image.Image | np.ndarray
 
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own limit would turn away the 200 MP photos of recent phones.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+def _formats(path: Path) -> tuple[str, ...]:
+    """The decoders to try. HEIC's is a plug-in, loaded only when a file may need it."""
+    with path.open("rb") as file:
+        if file.read(8)[4:] != b"ftyp":
+            return _FORMATS
+    import pillow_heif
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return (*_FORMATS, "HEIF")
 
 
 def open_picture(path: Path) -> Image.Image:
@@ -37,7 +46,7 @@ def open_picture(path: Path) -> Image.Image:
     try:
         if not path.is_file():
             raise FaceveilError("not a file" if path.exists() else "no such file")
-        image = Image.open(path, formats=FORMATS)
+        image = Image.open(path, formats=_formats(path))
     except UnidentifiedImageError as error:
         kinds = "JPEG, PNG, WebP, HEIC, AVIF, TIFF or BMP"
         raise FaceveilError(f"not a {kinds} picture" if path.stat().st_size else "the file is empty") from error

@@ -2,6 +2,7 @@ import io
 import json
 from types import SimpleNamespace
 
+import pillow_heif
 import pytest
 import torch
 from PIL import Image
@@ -11,6 +12,8 @@ from faceveil.attacks.protector import Protector
 from faceveil.cli import main
 from faceveil.model_file import save_model
 from faceveil.networks.generator import Generator
+
+pillow_heif.register_heif_opener()
 
 
 @pytest.fixture(scope="session")

@@ -247,7 +247,7 @@ def test_help_states_what_is_not_covered(capsys):
 
 
 def test_help_and_protect_import_only_what_they_need(album, loud_model):
-    album.add("a.jpg")
+    album.add("a.heic")
     script = (
         "import sys; from faceveil.cli import main; main(['--help']);"
         "assert not {'torch', 'numpy', 'PIL'} & set(sys.modules);"
