@@ -1,6 +1,5 @@
 """Read MUCT's pictures and landmarks in their official layout."""
 
-import csv
 import re
 from pathlib import Path
 
@@ -20,8 +19,9 @@ FIVE_POINTS = [31, 36, 67, 48, 54]
 INNER_POINTS = slice(15, None)
 _PICTURE_CENTRE = np.array([240, 320])
 _HELD_OUT_SHARE = 0.15
+_SEPARATORS = str.maketrans(',;"', "   ")
 # Rows named "ir..." mirror the others, and have no pictures.
-_NAME = re.compile(r"i(\d{3})[a-z]{2}-[a-z]{2}")
+_NAME = re.compile(r"i(\d{3})[a-z]{2}-[mf]\w")
 
 
 def landmark_file(root: Path) -> Path | None:
@@ -34,21 +34,22 @@ def read_landmarks(path: Path) -> dict[str, np.ndarray]:
     """Return each picture's landmarks by name, as (x, y) from the top left corner; NaN marks a hidden point."""
     shapes = {}
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    for number, row in enumerate(csv.reader(lines), 1):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        if not cells or not _NAME.fullmatch(cells[0].lower()):
+    for number, line in enumerate(lines, 1):
+        cells = line.lower().translate(_SEPARATORS).split()
+        is_data = cells and (_NAME.fullmatch(cells[0]) or (len(cells) > 100 and "x00" not in cells))
+        if not is_data or cells[0].startswith("ir"):
             continue
         try:
             points = np.array(cells[2:], float).reshape(-1, 2)
         except ValueError:
             points = np.empty((0, 2))
         # Some copies leave out the last eight, round the eyes.
-        if len(points) not in (68, 76) or not np.isfinite(points).all():
+        if len(points) not in (68, 76) or not np.isfinite(points).all() or not _NAME.fullmatch(cells[0]):
             raise FaceveilError(f"{path}, line {number}: expected a name, a tag and 76 pairs of numbers.")
         points[(points == 0).all(1)] = np.nan
-        shapes[cells[0].lower()] = points
+        shapes[cells[0]] = points
     if not shapes:
-        raise FaceveilError(f"{path} has no row such as 'i000qa-fn,0,201,348,...'; it must be UTF-8, with commas.")
+        raise FaceveilError(f"{path} has no row such as 'i000qa-fn,0,201,348,...'; it must be UTF-8.")
     # muct76.csv counts from the picture's centre, upwards, so about half of its numbers are negative.
     if np.mean(np.concatenate(list(shapes.values())) < 0) > 0.1:
         return {name: _PICTURE_CENTRE + points * (1, -1) for name, points in shapes.items()}

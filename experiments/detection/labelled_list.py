@@ -32,7 +32,7 @@ def _read_rows(path: Path, root: Path) -> list[Sample]:
     delimiter, names = next((found for found in headers if {"path", "label"} <= set(found[1])), ("", []))
     if not names:
         raise FaceveilError(f"{path} has no header; it should be {_EXPECTED}.")
-    samples = []
+    samples, spellings = [], dict[str, str]()
     for number, line in lines:
         row = defaultdict(str, zip(names, _cells(line, delimiter), strict=False))
         if not any(row.values()):
@@ -42,7 +42,8 @@ def _read_rows(path: Path, root: Path) -> list[Sample]:
         picture = root / row["path"].replace("\\", "/")
         if not picture.is_file():
             raise FaceveilError(f"{path}, line {number}: {picture} does not exist; paths start from --root.")
-        samples.append(Sample(picture, row["set"] or path.stem, _LABELS[row["label"].lower()]))
+        name = spellings.setdefault(row["set"].casefold(), row["set"] or path.stem)
+        samples.append(Sample(picture, name, _LABELS[row["label"].lower()]))
     return samples
 
 

@@ -111,12 +111,3 @@ def mean_vote(votes: Tensor) -> Tensor:
 def fake_logit(logits: Tensor) -> Tensor:
     """Reduce (real, fake) logits on axis 1 to the one whose sigmoid is their softmax; a single logit passes."""
     return logits[:, 1:] - logits[:, :1] if logits.shape[1] == 2 else logits
-
-
-def load_in_order(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Load tensors that another library names differently, but lists in the module's own order."""
-    names = [name for name in module.state_dict() if not name.endswith("num_batches_tracked")]
-    tensors = [tensor for name, tensor in weights.items() if not name.endswith("num_batches_tracked")]
-    if len(names) != len(tensors):
-        raise ValueError(f"expected {len(names)} tensors, found {len(tensors)}")
-    module.load_state_dict(module.state_dict() | dict(zip(names, tensors, strict=True)))

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from faceveil.networks.detectors.base import Detector, Framing, load_in_order
+from faceveil.networks.checkpoints import load_in_order
+from faceveil.networks.detectors.base import Detector, Framing
 
 # B0's stages: expansion, kernel, stride, channels, blocks.
 _STAGES = (

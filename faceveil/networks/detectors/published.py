@@ -1,16 +1,15 @@
 """Load the checkpoints that the detectors' authors published, with the input that each expects."""
 
-import pickle
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from faceveil.errors import FaceveilError
+from faceveil.networks.checkpoints import load_in_order, read_state, reading
 from faceveil.networks.detectors.backbone import Backbone
-from faceveil.networks.detectors.base import Detector, load_in_order
+from faceveil.networks.detectors.base import Detector
 from faceveil.networks.detectors.capsule import CapsuleForensics
 from faceveil.networks.detectors.efficientnet import EfficientNet
 from faceveil.networks.detectors.mesonet import MesoNet
@@ -26,19 +25,6 @@ _KERAS_NAMES = {
     "moving_mean": "running_mean",
     "moving_variance": "running_var",
 }
-
-
-def _state(path: Path) -> dict[str, Any]:
-    try:
-        state = torch.load(path, "cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        raise FaceveilError(
-            f"{path} is damaged, or holds Python objects, which Faceveil never loads. FaceForensics++ publishes such "
-            "files: open it with its authors' code and save `model.state_dict()`."
-        ) from error
-    for key in ("model", "net"):  # Training checkpoints keep the weights beside the optimiser.
-        state = state.get(key, state)
-    return {name.removeprefix("module."): tensor for name, tensor in state.items()}
 
 
 def _under(state: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
@@ -69,7 +55,7 @@ def _mesonet(path: Path) -> Detector:
 
 
 def _xception(path: Path) -> Detector:
-    state = _state(path)
+    state = read_state(path)
     if icpr := _under(state, "xception."):
         state, detector = icpr, Xception(224, framing="full", normalization="imagenet", outputs=1)
     else:
@@ -80,7 +66,7 @@ def _xception(path: Path) -> Detector:
 
 
 def _efficientnet_b4_att(path: Path) -> Detector:
-    state = _state(path)
+    state = read_state(path)
     detector = EfficientNet(4, 224, 1.1, "full", padded_for=380, attention=True)
     backbone = {name: tensor for name, tensor in _under(state, "efficientnet._").items() if not name.startswith("fc.")}
     detector.load_pretrained(backbone)
@@ -90,7 +76,7 @@ def _efficientnet_b4_att(path: Path) -> Detector:
 
 
 def _capsule(path: Path) -> Detector:
-    state, detector = _state(path), CapsuleForensics(framing="full")
+    state, detector = read_state(path), CapsuleForensics(framing="full")
     detector.capsules.load_state_dict(_under(state, "fea_ext.capsules."))
     detector.routes.data.copy_(state["routing_stats.route_weights"].view_as(detector.routes))
     # The checkpoint leaves out its frozen front.
@@ -100,7 +86,7 @@ def _capsule(path: Path) -> Detector:
 
 
 def _cnn_detection(path: Path) -> Detector:
-    state, detector = _state(path), Backbone("resnet50", 224, framing="native")
+    state, detector = read_state(path), Backbone("resnet50", 224, framing="native")
     detector.load_pretrained(state)
     detector.head.load_state_dict(_under(state, "fc."))
     return detector
@@ -117,11 +103,5 @@ LOADERS: dict[str, Callable[[Path], Detector]] = {
 
 def load_published(kind: str, path: Path) -> Detector:
     """Open an authors' checkpoint of one of the kinds in `LOADERS`, running no code from it."""
-    if not path.is_file():
-        raise FaceveilError(f"{path} does not exist.")
-    try:
-        with torch.random.fork_rng(devices=[]):
-            return LOADERS[kind](path).freeze()
-    except (AttributeError, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError) as error:
-        cause = " ".join(str(error).split())[:160]
-        raise FaceveilError(f"{path} is not a published {kind} checkpoint ({cause}).") from error
+    with reading(path, kind):
+        return LOADERS[kind](path).freeze()

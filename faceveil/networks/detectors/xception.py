@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from torch import Tensor, nn
 
-from faceveil.networks.detectors.base import Detector, Framing, Normalization, fake_logit, load_in_order
+from faceveil.networks.checkpoints import load_in_order
+from faceveil.networks.detectors.base import Detector, Framing, Normalization, fake_logit
 
 
 def _separable(inputs: int, outputs: int) -> list[nn.Module]:

@@ -21,7 +21,7 @@ def muct_shapes(portrait):
         large = np.pad(
             cv2.resize(pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC), [(100, 104), (60, 64), (0, 0)]
         )
-        shapes[f"i{number // 5:03}q{'abcde'[number % 5]}-fn"] = large, landmarks.round()
+        shapes[f"i{number // 5:03}q{'abcde'[number % 5]}-f{'nnnn2'[number % 5]}"] = large, landmarks.round()
     return shapes
 
 

@@ -79,7 +79,7 @@ def test_a_training_picture_is_refused(folder, capsys):
         "\ufeff" + LIST.replace("\n", "\r\n"),
         "My test list\n\n" + LIST.replace(",", ";") + ";;\n",
         LIST.replace(",", ", ").replace("label", "Label").replace("fake", "FAKE").replace("/", "\\"),
-        LIST.replace("real", "0").replace("fake", "1"),
+        LIST.replace("real", "0").replace("fake", "1").replace("clips,1", "Clips,1"),
     ],
 )
 def test_a_list_as_people_save_it_reads_the_same(text, folder):

@@ -10,7 +10,7 @@ from faceveil.errors import FaceveilError
 def test_both_official_files_give_the_same_landmarks(landmark_text, muct_shapes, tmp_path):
     (tmp_path / "opencv.csv").write_text(landmark_text())
     centred = landmark_text(lambda points: (points - (240, 320)) * (1, -1))
-    (tmp_path / "centred.csv").write_bytes(centred.replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "centred.csv").write_bytes(centred.replace("\n", "\r\n").replace(",", ";").encode("utf-8-sig"))
     for name in "opencv.csv", "centred.csv":
         shapes = read_landmarks(tmp_path / name)
         assert shapes.keys() == muct_shapes.keys()
@@ -20,7 +20,12 @@ def test_both_official_files_give_the_same_landmarks(landmark_text, muct_shapes,
 
 
 @pytest.mark.parametrize(
-    ("damage", "message"), [(lambda text: text[:2000], "line 4"), (lambda text: text.replace(",", ";"), "with commas")]
+    ("damage", "message"),
+    [
+        (lambda text: text[:2000], "line 4"),
+        (lambda text: text.replace("i000qb", "?"), "line 3"),
+        (lambda text: "", "no row"),
+    ],
 )
 def test_a_damaged_landmark_file_is_named(damage, message, landmark_text, tmp_path):
     (tmp_path / "muct76.csv").write_text(damage(landmark_text()))
