@@ -64,7 +64,7 @@ evaluate: install
 
 sweep: install
 	@$(LAB) sweep $(call quote,$(SWEEP)) $(PLACE) $(call option,photos,PHOTOS) $(call option,trial,TRIAL) \
-		$(call option,jobs,JOBS) $(ARGS)
+		$(call option,jobs,JOBS) $(if $(CONFIG),$(call config,tcagan)) $(ARGS)
 
 bench: install
 	@$(LAB) bench $(call option,data,DATA) $(ARGS)

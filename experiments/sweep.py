@@ -78,6 +78,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("sweep", nargs="?", help="a sweep file, or a packaged one such as components")
     add_place_options(parser)
     parser.set_defaults(data=os.environ.get("DATA"))
+    parser.add_argument("--config", help="train this config in place of the sweep's, such as tcagan/paper-cpu")
     parser.add_argument("--photos", help="the photos of the comparison (default: the data set's)")
     parser.add_argument("--trial", type=int, help="train only this trial, counted from 0, as in a job array")
     parser.add_argument("--jobs", type=int, default=1, help="trials to train at once")
@@ -95,7 +96,7 @@ def main(argv: list[str]) -> int:
         trials = [Trial.of(options.parameters, set(options.parameters))]
     else:
         trials = read_trials(find_config(options.sweep, SWEEPS))
-    trials = [replace(trial, settings=trial.settings | shared) for trial in trials]
+    trials = [replace(t, config=options.config or t.config, settings=t.settings | shared) for t in trials]
 
     if options.list:
         print("\n".join(f"{number}\t{trial.label}\t{_run(trial).folder}" for number, trial in enumerate(trials)))

@@ -139,7 +139,17 @@ class Task(LightningModule):
                 "is kept; try a lower learning rate under a new --name."
             )
 
+    def _average_buffers(self) -> None:
+        # Under manual optimisation DDP leaves each process its own batch-norm statistics and other buffers.
+        if self.trainer.world_size > 1 and self.trainer.state.fn == "fit":
+            for buffer in filter(torch.is_floating_point, self.buffers()):
+                buffer.data.copy_(self.trainer.strategy.reduce(buffer.clone()))
+
+    def on_validation_start(self) -> None:
+        self._average_buffers()
+
     def on_train_epoch_end(self) -> None:
+        self._average_buffers()
         # Runs before the checkpoint is written. The last step may have broken the weights after a finite loss.
         self._require_finite(torch.stack([weight.detach().sum() for weight in self.parameters()]), "The weights are")
 

@@ -4,8 +4,6 @@ The *source* is the side whose photos are altered, where a protected photo enter
 is pasted in. Original, DFaker and DF are a `DecoderPair` with different layers; LIAE is a `BottleneckPair`.
 """
 
-from copy import deepcopy
-
 import torch
 from torch import Tensor, nn
 
@@ -31,7 +29,7 @@ class DecoderPair(SwapPair):
         super().__init__(swapper)
         if swapper.code_copies != 1:
             raise ValueError("a DecoderPair's swapper needs code_copies=1")
-        self.source_decoder = deepcopy(swapper.decoder)
+        self.source_decoder = Autoencoder(**swapper.arguments).decoder
 
     def forward(self, sources: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.swapper.from_code(self.swapper.encode(torch.cat([sources, targets])))

@@ -1,0 +1,18 @@
+# An Original pair in about five minutes of one core.
+extends: original
+model:
+  init_args:
+    pair:
+      init_args:
+        swapper:
+          init_args:
+            encoder_widths: [16, 32, 64, 96]
+            code: 128
+            bottleneck_widths: [64, 64]
+            decoder_widths: [32, 16]
+            pixel_shuffle_output: true
+    optimization: {lr: 3e-3}
+data:
+  init_args: {batch_size: 16, batches_per_epoch: 500, validation_limit: 32}
+trainer:
+  max_epochs: 3
