@@ -1,0 +1,23 @@
+"""Attribute editors, their critic, and the classifier that checks their edits."""
+
+from faceveil.networks.editors.attgan import AttGAN
+from faceveil.networks.editors.base import Editor
+from faceveil.networks.editors.classifier import AttributeClassifier
+from faceveil.networks.editors.critic import CriticDesign, EditorCritic
+from faceveil.networks.editors.ganimation import GANimation
+from faceveil.networks.editors.sagan import SaGAN
+from faceveil.networks.editors.stargan import StarGAN
+
+ARCHITECTURES = (StarGAN, AttGAN, SaGAN, GANimation, AttributeClassifier)
+
+__all__ = [
+    "ARCHITECTURES",
+    "AttGAN",
+    "AttributeClassifier",
+    "CriticDesign",
+    "Editor",
+    "EditorCritic",
+    "GANimation",
+    "SaGAN",
+    "StarGAN",
+]
