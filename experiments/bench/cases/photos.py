@@ -1,0 +1,45 @@
+"""`faceveil protect`, `verify` and `--help`. The baseline does only the work around the protection."""
+
+from experiments.bench.case import Case, Command, Job, Timing, timed
+
+
+def _protect_case(name: str, size: int, width: int, height: int) -> Case:
+    def command(job: Job) -> Command:
+        photos = job.pictures.photos(job.size, width, height)
+        return Command(["faceveil", "protect", photos, "--out", job.folder], job.size)
+
+    def baseline(job: Job) -> Command:
+        photos = job.pictures.photos(job.size, width, height)
+        return Command(["experiments.bench.plain_photos", photos, job.folder], job.size)
+
+    return Case(name, "photos", size, {"command": command, "command baseline": baseline})
+
+
+def _function(job: Job) -> Timing:
+    from faceveil.protection import protect
+
+    paths = sorted(job.pictures.photos(job.size).iterdir())
+    return timed(job.size, lambda: [protect(path).save(job.folder / path.name) for path in paths])
+
+
+def _function_baseline(job: Job) -> Timing:
+    from experiments.bench.plain_photos import decode_find_encode
+
+    photos = job.pictures.photos(job.size)
+    return timed(job.size, lambda: decode_find_encode(photos, job.folder))
+
+
+def _verify(job: Job) -> Command:
+    # Comparing the photos with themselves is the same work as comparing them with protected copies.
+    photos = job.pictures.photos(job.size)
+    return Command(["faceveil", "verify", photos, photos], job.size)
+
+
+CASES = [
+    Case("help", "calls", 1, {"command": lambda _: Command(["faceveil", "--help"], 1)}),
+    _protect_case("protect-250px", 100, 250, 250),
+    _protect_case("protect-12mp", 8, 3000, 4000),
+    _protect_case("protect-48mp", 1, 6000, 8000),
+    Case("protect-function", "photos", 10, {"python": _function, "baseline": _function_baseline}),
+    Case("verify", "photos", 10, {"command": _verify}),
+]
