@@ -1,0 +1,1 @@
+"""`make bench`: time each job beside the plain way to do it."""
