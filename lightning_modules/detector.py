@@ -1,5 +1,6 @@
 """One training step for the ELA paper's network and every other detector."""
 
+import re
 from copy import deepcopy
 from typing import Literal
 
@@ -21,6 +22,17 @@ from lightning_modules.optimization import Optimization
 from lightning_modules.task import Task
 
 
+def _freeze(network: Detector, pattern: str) -> None:
+    try:
+        layers = [layer for name, layer in network.named_modules() if name and re.fullmatch(pattern, name)]
+    except re.error as error:
+        raise FaceveilError(f"frozen={pattern} is not a regular expression ({error}).") from error
+    if not layers:
+        raise FaceveilError(f"frozen={pattern} names no layer; use backbone, or null to train them all.")
+    for layer in layers:
+        layer.eval().requires_grad_(False)
+
+
 class DetectorTask(Task):
     """Teach a network to tell fakes from real faces by cross-entropy. Its best epoch is tested and exported.
 
@@ -28,7 +40,8 @@ class DetectorTask(Task):
         network: The detector.
         optimization: How it learns.
         pretrained: The timm model that its backbone starts from: a name, or a safetensors file.
-        frozen: Keep the backbone as it is. Its features are cached if the data is not made afresh.
+        frozen: A regular expression for the names of the layers that stay as they are, such as "backbone". A frozen
+            backbone's features are cached if the data is not made afresh.
         select_by: The validation figure that decides the best epoch.
         false_alarms: Calibrate the scores, so that at most this share of real validation faces is flagged.
             Without it they are the plain softmax.
@@ -46,19 +59,20 @@ class DetectorTask(Task):
         network: Detector,
         optimization: Optimization,
         pretrained: str | None = None,
-        frozen: bool = False,
+        frozen: str | None = None,
         select_by: Literal["loss", "auc"] = "auc",
         false_alarms: float | None = None,
     ) -> None:
         super().__init__()
-        if frozen and not pretrained:
-            raise FaceveilError("A frozen backbone needs pretrained weights.")
+        if frozen and not (pretrained or network.trained_on):
+            raise FaceveilError("Frozen layers need pretrained weights.")
         if false_alarms is not None and not 0 <= false_alarms <= 1:
             raise FaceveilError("false_alarms is a share, from 0 to 1.")
         if pretrained:
             load_pretrained(network, pretrained)
+        network.train().requires_grad_()  # One that an earlier run trained comes frozen.
         if frozen:
-            network.get_submodule("backbone").eval().requires_grad_(False)
+            _freeze(network, frozen)
         self.network, self.best = network, deepcopy(network).freeze()
         self.optimization, self.frozen = optimization, frozen
         self.select_by, self.false_alarms = select_by, false_alarms

@@ -7,5 +7,5 @@ model:
       class_path: faceveil.networks.detectors.CapsuleForensics
       init_args: {size: 128, coverage: 1.0, vgg: 16}
     pretrained: vgg16.tv_in1k
-    frozen: true
+    frozen: backbone
     optimization: {lr: 2e-3}

@@ -1,5 +1,5 @@
 # CNNDetection's ResNet-50, which sees the crop's pixels without resizing. Sized for a CPU: only the head learns.
-# To train all of it on a GPU: ARGS="model.frozen=false model.optimization.lr=1e-4 trainer.max_epochs=100".
+# To train all of it on a GPU: ARGS="model.frozen=null model.optimization.lr=1e-4 trainer.max_epochs=100".
 extends: efficientnet-b4-att
 model:
   init_args:

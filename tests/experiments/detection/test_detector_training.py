@@ -16,6 +16,10 @@ from lightning_modules.calibration import fit_calibration
 
 QUIET = ["trainer.enable_progress_bar=false", "trainer.precision=32-true", "trainer.accelerator=cpu"]
 
+ONE_STEP = ["data.batch_size=2", "data.batches_per_epoch=1", "trainer.max_epochs=1", "data.identity_range=[0, 1]"]
+ONE_STEP += ["data.validation_limit=2"]
+WITHOUT_MODELS = ["data.swappers=null", "data.shares.swapped=0", "data.protector=null"]
+
 
 def fit(config, data, runs, *settings):
     return main(["fit", f"--config={config}", f"--data={data}", f"--runs={runs}", *QUIET, *settings])
@@ -71,12 +75,11 @@ def test_a_frozen_backbone_sees_each_picture_once(muct_folder, tmp_path, small_t
     assert all(torch.allclose(before[name].float(), after[name].float(), atol=1e-3) for name in after)
 
 
-@pytest.mark.parametrize("config", sorted(path.stem for path in (CONFIGS / "detector").iterdir()))
+@pytest.mark.parametrize(
+    "config", sorted({path.stem for path in (CONFIGS / "detector").iterdir()} - {"cpu", "cpu-start"})
+)
 def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path, small_timm):
-    settings = ["data.batch_size=2", "data.batches_per_epoch=1", "trainer.max_epochs=1", "data.identity_range=[0, 1]"]
-    settings += ["model.network.size=32", "data.validation_limit=2"]
-    if config != "default":
-        settings += ["data.swappers=null", "data.shares.swapped=0", "data.protector=null"]
+    settings = [*ONE_STEP, "model.network.size=32", *(WITHOUT_MODELS if config != "default" else [])]
     if config == "cnn-detection":
         settings += small_timm
     elif config == "capsule":
@@ -93,11 +96,24 @@ def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path,
     assert detector.trained_on
 
 
+def test_the_cpu_recipe_goes_on_from_its_start_and_keeps_its_frozen_layers(celeba_folder, tmp_path, capsys):
+    save_file(timm.create_model("tf_efficientnet_b0").state_dict(), tmp_path / "tf_efficientnet_b0.safetensors")
+    start = [f"model.pretrained={tmp_path / 'tf_efficientnet_b0.safetensors'}", "model.network.size=32"]
+    assert fit("detector/cpu", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 2
+    assert "make train-detector CONFIG=cpu-start" in capsys.readouterr().err
+    assert fit("detector/cpu-start", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS, *start) == 0
+    assert fit("detector/cpu", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 0
+    before, after = (load_file(tmp_path / f"detector-{run}" / "model.safetensors") for run in ("cpu-start", "cpu"))
+    moved = {name: float((before[name] - after[name]).abs().max()) for name in before}
+    assert moved["backbone.2.0.0.norm.running_mean"] == moved["backbone.5.0.2.convolution.weight"] == 0
+    assert 0 < moved["backbone.5.0.0.convolution.weight"] < 0.01
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         (["model.pretrained=vgg16.no_such_tag"], "vgg16.no_such_tag cannot be had"),
-        (["model.frozen=true"], "needs pretrained"),
+        (["model.frozen=backbone"], "need pretrained"),
         (["model.network.framing=aligned"], "no input for framing=aligned"),
     ],
 )
