@@ -91,7 +91,11 @@ class Instruments:
             return {}
         from faceveil import quality
 
-        figures = {"fsim": quality.fsim(clean, changed)} if "fsim" in self.metrics else {}
+        figures = {}
+        if "fsim" in self.metrics:
+            # FSIM holds 16 complex responses an image, so on a CPU a few at a time stay in the cache.
+            step = len(clean) if clean.is_cuda else 4
+            figures["fsim"] = torch.cat(list(map(quality.fsim, clean.split(step), changed.split(step))))
         return figures | ({"brisque": quality.brisque(changed)} if "brisque" in self.metrics else {})
 
     def compare_photos(self, clean: Observation, protected: Observation) -> Figures:

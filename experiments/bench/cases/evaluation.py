@@ -5,6 +5,7 @@ from pathlib import Path
 from experiments.bench.case import Case, Command, Job, Timing, timed
 
 CHANNELS = ["direct", "jpeg75", "halved"]
+STEPS = 10
 
 
 def _inputs(job: Job) -> tuple[Path, Path]:
@@ -19,7 +20,8 @@ def _inputs(job: Job) -> tuple[Path, Path]:
 def _command(job: Job) -> Command:
     photos, model = _inputs(job)
     words = ["experiments", "evaluate", "--config=controls", f"--data={photos}", f"--runs={job.folder}"]
-    words += [f"attacks.{name}.class_path=faceveil.attacks.gradient.{name}" for name in ("PGD", "DIM")]
+    for name in ("PGD", "DIM"):
+        words += [f"attacks.{name}.class_path=faceveil.attacks.gradient.{name}", f"attacks.{name}.steps={STEPS}"]
     words += [f"substitute={model}", f"victims.swapper.model={model}", f"channels=[{','.join(CHANNELS)}]"]
     return Command([*words, "accelerator=cpu"], job.size)
 
@@ -56,7 +58,12 @@ def _baseline(job: Job) -> Timing:
 
     photos, model = _inputs(job)
     network, finder = load_model(model, Autoencoder), MTCNN()
-    attacks: list[Perturb] = [NoPerturbation(), FineNoise(), SmoothNoise(), PGD(network), DIM(network)]
+    attacks: list[Perturb] = [
+        NoPerturbation(),
+        FineNoise(),
+        SmoothNoise(),
+        *(kind(network, steps=STEPS) for kind in (PGD, DIM)),
+    ]
 
     def pictures(shot: Shot) -> list[torch.Tensor]:
         swaps = [network(views([channels.CHANNELS[name](shot)], network.size, network.coverage)) for name in CHANNELS]
@@ -86,7 +93,7 @@ CASES = [
     Case(
         "evaluate",
         "photos",
-        32,
+        8,
         {"command": _command, "python": _python, "baseline": _baseline},
         preload=["experiments.evaluation.command", "faceveil.quality"],
     )
