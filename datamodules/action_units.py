@@ -15,7 +15,9 @@ from datamodules.celeba import CelebADataModule
 from faceveil.errors import FaceveilError
 
 STRONGEST = 5
-_OPENFACE_COLUMNS = ("frame", "face", "face_id", "timestamp", "confidence", "success")
+# The columns that can tell whose a row is, the surest first.
+_KEYS = ("image", "image_id", "file", "filename", "frame", "face")
+_SEPARATORS = str.maketrans(";\t", ",,")
 
 
 def _stem(name: str) -> str:
@@ -24,15 +26,18 @@ def _stem(name: str) -> str:
 
 
 def _rows(path: Path, units: Sequence[str]) -> Iterator[tuple[str, str, list[float] | None]]:
-    """Yield the name and the value of each row's first column, and its intensities unless OpenFace failed."""
+    """Yield the name and the value of each row's key column, and its intensities unless OpenFace failed."""
     with path.open(newline="", encoding="utf-8-sig", errors="replace") as file:
-        lines = csv.reader(file, skipinitialspace=True)
+        lines = csv.reader((line.translate(_SEPARATORS) for line in file), skipinitialspace=True)
         try:
             header = [name.strip().lower() for name in next(lines, [])]
             if missing := [unit for unit in units if header.count(f"{unit.lower()}_r") != 1]:
                 raise FaceveilError(
-                    f"{path} needs one column {missing[0]}_r, as in OpenFace's files: UTF-8, commas, the header first."
+                    f"{path} needs one column {missing[0]}_r, as in OpenFace's files: UTF-8, the header first."
                 )
+            key = next((name for name in _KEYS if name in header), None)
+            if key is None:
+                raise FaceveilError(f"{path} needs one of the columns {', '.join(_KEYS)}, to tell whose each row is.")
             columns = [header.index(f"{unit.lower()}_r") for unit in units]
             success = [header.index("success")] if "success" in header else []
             for row in filter(any, lines):
@@ -40,10 +45,10 @@ def _rows(path: Path, units: Sequence[str]) -> Iterator[tuple[str, str, list[flo
                 if len(row) > len(header) or not all(0 <= value <= STRONGEST for value in values):
                     raise ValueError
                 failed = any(float(row[column]) == 0 for column in success)
-                yield header[0], row[0].strip(), None if failed else [value / STRONGEST for value in values]
+                yield key, row[header.index(key)].strip(), None if failed else [value / STRONGEST for value in values]
         except (csv.Error, IndexError, ValueError) as error:
             raise FaceveilError(
-                f"{path}, line {lines.line_num}: expected a value for each column, with intensities from 0 to 5."
+                f"{path}, line {lines.line_num}: expected a value for each column, with intensities from 0.0 to 5.0."
             ) from error
 
 
@@ -51,9 +56,8 @@ def read_action_units(source: Path, units: Sequence[str], pictures: Sequence[str
     """Return intensities in [0, 1] for those of the pictures that were measured.
 
     Args:
-        source: A CSV or a folder of them. The first column tells whose each row is. `face` (FaceLandmarkImg): the
-            file's namesake's. `frame` (FeatureExtraction): the picture's at that place in name order. Any other
-            column names the picture.
+        source: A CSV or a folder of them. A row belongs to the picture that its `image` column names; without one, to
+            the file's namesake (FaceLandmarkImg), or to the picture at its `frame` in name order (FeatureExtraction).
         units: The action units wanted, such as AU12.
         pictures: The names of all of the data set's pictures.
     """
@@ -62,11 +66,11 @@ def read_action_units(source: Path, units: Sequence[str], pictures: Sequence[str
     by_stem, found = {_stem(name): name for name in pictures}, {}
     for path in sorted(source.glob("[!.]*.csv")) if source.is_dir() else [source]:
         rows = list(_rows(path, units))
-        stems = [_stem(path.name if column in _OPENFACE_COLUMNS else value) for column, value, _ in rows]
+        stems = [_stem(path.name if column in ("frame", "face") else value) for column, value, _ in rows]
         if rows and rows[0][0] == "frame" and _stem(path.name) not in by_stem:
             if [value for _, value, _ in rows] != [str(frame + 1) for frame in range(len(pictures))]:
                 raise FaceveilError(
-                    f"{path} needs frames 1 to {len(pictures)}, one for each picture, or a first column of file names."
+                    f"{path} needs frames 1 to {len(pictures)}, one for each picture, or a column `image` of file names."
                 )
             stems = list(map(_stem, sorted(pictures)))
         for stem, (_, _, values) in zip(stems, rows, strict=True):

@@ -20,7 +20,7 @@ def read(path, text=None):
         FRAMES,
         "\ufeff" + FRAMES.replace("\n", "\r\n").replace(", ", ",") + ",,,,\r\n",
         "image,AU01_r,AU12_r\n000009.jpg,1,5\nC:\\celeba\\000002.jpg,0,2.5\n000500.jpg,3,3\n",
-        "image,AU01_r,AU12_r\n2,0,2.5\n9,1,5\n",
+        "AU01_r;AU12_r;Image\n0;2.5;2\n1;5;9\n",
     ],
 )
 def test_one_csv(tmp_path, text):
@@ -42,6 +42,7 @@ def test_a_csv_for_each_picture(tmp_path):
         (FRAMES.replace("5.00", "nan"), "line 4"),
         (FRAMES.rpartition("3, 1")[0], "frames 1 to 3"),
         ("image,AU01_r,AU12_r\nother.jpg,1,5\n", "none of the data set's pictures"),
+        ("AU01_r,AU12_r\n2,2\n", "whose each row is"),
         (None, "does not exist"),
     ],
 )
