@@ -70,7 +70,7 @@ def read_action_units(source: Path, units: Sequence[str], pictures: Sequence[str
         if rows and rows[0][0] == "frame" and _stem(path.name) not in by_stem:
             if [value for _, value, _ in rows] != [str(frame + 1) for frame in range(len(pictures))]:
                 raise FaceveilError(
-                    f"{path} needs frames 1 to {len(pictures)}, one for each picture, or a column `image` of file names."
+                    f"{path} needs frames 1 to {len(pictures)}, one a picture, or a column `image` of file names."
                 )
             stems = list(map(_stem, sorted(pictures)))
         for stem, (_, _, values) in zip(stems, rows, strict=True):
