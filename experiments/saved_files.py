@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from faceveil.attacks.protector import Protector
 from faceveil.errors import FaceveilError
@@ -99,6 +100,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if not portraits:
         parser.error(f"no portraits in {arguments.photos}")
 
+    register_heif_opener()
     rows = []
     for strength in arguments.strength:
         for name in arguments.forms:

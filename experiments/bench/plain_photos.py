@@ -1,4 +1,4 @@
-"""The baseline of `protect`: a plain loop that decodes JPEGs, finds their faces and encodes them, protecting nothing."""
+"""The baseline of `protect`: a plain loop that only decodes JPEGs, finds their faces and encodes them."""
 
 import sys
 from pathlib import Path

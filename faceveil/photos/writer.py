@@ -19,7 +19,7 @@ from faceveil.photos.metadata import safe_exif
 from faceveil.photos.photo import Photo
 
 # The mean of the 3 x 3 lowest luminance steps above which a JPEG rounds too much of the change away.
-_COARSEST_STEP = 12
+_COARSEST_STEP = 14
 _LOSSLESS_TIFF = ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits")
 
 
