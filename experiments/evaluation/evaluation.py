@@ -13,6 +13,7 @@ import torch
 from PIL import Image
 
 from experiments.evaluation.channels import CHANNELS, DIRECT, MEAN_REMOVED
+from experiments.evaluation.edit_check import EditCheck
 from experiments.evaluation.equal_visibility import equally_visible
 from experiments.evaluation.gallery import picture_card
 from experiments.evaluation.groups import groups_of
@@ -59,6 +60,8 @@ class Evaluation:
         self.methods = load_methods(settings, photos.names, device)
         photos.refuse_training_data({name: method.trained_on for name, method in self.methods.items()})
         self.targets = load_targets(settings.victims, photos.catalogue.attribute_names, device)
+        victims = {name: target.victim for name, target in self.targets.items()}
+        self.edit_check = EditCheck(settings.classifier, photos, victims, device) if settings.classifier else None
         self.instruments = Instruments(settings, device)
         count = len(photos.names)
         self.batches = [range(count)[i : i + settings.batch_size] for i in range(0, count, settings.batch_size)]

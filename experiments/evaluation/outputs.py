@@ -81,7 +81,7 @@ def write_results(evaluation: Evaluation) -> None:
     """Write every output of a finished evaluation."""
     folder, summary = evaluation.folder, Summary(evaluation.scores, evaluation.photos.pictures)
     layout = Tables(summary, evaluation.settings, list(evaluation.targets))
-    main = list(layout.main())
+    main = [*([evaluation.edit_check.table()] if evaluation.edit_check else []), *layout.main()]
     tables, notes, estimates = [*main, *layout.further()], _notes(evaluation, summary), list(summary.estimates())
     config = {"data": str(evaluation.photos.root.resolve()), **asdict(evaluation.settings)}
     record = yaml.safe_dump(config, sort_keys=False)

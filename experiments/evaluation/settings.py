@@ -65,6 +65,7 @@ class Settings:
     attacks: dict[str, Any] = field(default_factory=dict)
     victims: dict[str, Any] = field(default_factory=dict)
     detectors: dict[str, Any] = field(default_factory=dict)
+    classifier: str | None = None
     substitute: Any = "substitute-paper"
     epsilon: float = EPSILON
     photos: PhotoSettings = field(default_factory=PhotoSettings)

@@ -6,6 +6,9 @@ victims:
   GANimation: {model: editor-ganimation}
   SaGAN: {model: editor-sagan}
   AttGAN: {model: editor-attgan}
+  # An editor that passes the perturbation through scores this much without being disturbed at all.
+  copy: {python: "faceveil.editor_victims:unedited", size: 64, coverage: 1.2}
+classifier: editor-classifier
 attacks:
   DIM: {class_path: faceveil.attacks.gradient.DIM}
   TCA-GAN: {model: tcagan-paper}
