@@ -69,15 +69,18 @@ sweep: install
 bench: install
 	@$(LAB) bench $(call option,data,DATA) $(ARGS)
 
+# The bundled weights come from the -cpu configs. SIZE=gpu trains the larger ones, and puts them in their place.
+SUFFIX = $(if $(filter gpu,$(SIZE)),,-cpu)
+
 weights: weights-protection weights-detection
 
 weights-protection: install
-	$(FIT) --config=substitute/paper
-	$(FIT) --config=tcagan/paper
-	$(FIT) --config=substitute/strong
-	$(FIT) --config=tcagan/strong
-	$(FIT) --config=faceswap/stand-in
-	$(EXPORT) tcagan-paper --precision=float16 --out=$(WEIGHTS)/paper.safetensors
-	$(EXPORT) tcagan-strong --precision=float16 --out=$(WEIGHTS)/strong.safetensors
-	$(EXPORT) substitute-strong --count=10 --precision=int8 --out=$(WEIGHTS)/substitutes.safetensors
-	$(EXPORT) faceswap-stand-in --precision=int8 --out=$(WEIGHTS)/stand-in.safetensors
+	$(FIT) --config=substitute/paper$(SUFFIX)
+	$(FIT) --config=tcagan/paper$(SUFFIX)
+	$(FIT) --config=substitute/strong$(SUFFIX)
+	$(FIT) --config=tcagan/strong$(SUFFIX)
+	$(FIT) --config=faceswap/stand-in$(SUFFIX)
+	$(EXPORT) tcagan-paper$(SUFFIX) --precision=float16 --out=$(WEIGHTS)/paper.safetensors
+	$(EXPORT) tcagan-strong$(SUFFIX) --precision=float16 --out=$(WEIGHTS)/strong.safetensors
+	$(EXPORT) substitute-strong$(SUFFIX) --count=10 --precision=int8 --out=$(WEIGHTS)/substitutes.safetensors
+	$(EXPORT) faceswap-stand-in$(SUFFIX) --precision=int8 --out=$(WEIGHTS)/stand-in.safetensors

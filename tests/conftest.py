@@ -25,6 +25,10 @@ QUICK += ["trainer.enable_progress_bar=false", "trainer.precision=32-true", "tra
 TINY = {
     "substitute": [f"model.network.init_args={AUTOENCODER}", *QUICK],
     "faceswap": [f"model.pair.swapper.init_args={AUTOENCODER}", "model.pair.swapper.output_size=null", *QUICK],
+    "editor": [
+        *("model.editor.size=32", "model.editor.width=4", "model.critic.width=4", "model.critic.depth=3"),
+        *("data.attributes=[Male, Smiling]", *QUICK),
+    ],
     "tcagan": ["model.generator.init_args={size: 40, widths: [8, 16], depth: 1}", *QUICK],
 }
 

@@ -12,7 +12,7 @@ parameters:
     values:
       - {label: whole recipe}
       - {label: 3 substitutes, model.substitutes.count: 3}
-      - {label: luminance only, model.generator.colour: 0}
+      - {label: some colour, model.generator.colour: 0.3, model.objective.targets.tint: 1.3}
       - {label: half resolution, model.generator.full_resolution: false}
       - {label: no opponents, model.objective.blur: 0, model.objective.subtraction: 0}
       - label: cycle and critics

@@ -85,7 +85,7 @@ def test_tcagan_on_two_processes(recipe, nodes, run_two, fit_words, tiny_runs, t
         )
 
 
-@pytest.mark.parametrize("config", ["substitute/paper", "faceswap/liae"])
-def test_autoencoders_on_two_processes(config, run_two, fit_words, tmp_path):
+@pytest.mark.parametrize("config", ["substitute/paper", "faceswap/liae", "editor/sagan-full"])
+def test_other_modules_on_two_processes(config, run_two, fit_words, tmp_path):
     run_two(fit_words(config, tmp_path), ["callbacks.sample_images.SampleImages"], nodes=1)
     assert (tmp_path / "run" / "model.safetensors").exists()

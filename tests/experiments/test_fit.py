@@ -119,7 +119,7 @@ def test_a_swapper_exports_to_onnx(tiny_runs, tmp_path):
         ("substitute/paper", "--devises", "--devises"),
         ("substitute/paper", "--devises=2", "devises"),
         ("substitute/paper", "--data=", "DATA="),
-        ("substitute/papre", "--jobs=1", "substitute/paper"),
+        ("substitute/papre", "--jobs=1", "substitute/paper-cpu"),
         ("tcagan/paper", "--jobs=1", "make train-substitute CONFIG=paper"),
     ],
 )

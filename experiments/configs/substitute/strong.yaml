@@ -1,4 +1,4 @@
-# The swap-like substitutes of the bundled model. Each is a face-swap pair between all faces and a small set of
+# The swap-like substitutes of the strong recipe. Each is a face-swap pair between all faces and a small set of
 # unrelated ones. They differ in design, size, coverage, loss, warp and that set, since variety is what transfers.
 extends: faceswap/original
 data:

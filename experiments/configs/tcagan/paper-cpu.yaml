@@ -1,4 +1,4 @@
-# The paper's recipe in about five minutes of one core.
+# The paper's recipe in about two minutes of one core.
 extends: paper
 model:
   init_args:
@@ -12,4 +12,4 @@ model:
 data:
   init_args: {batch_size: 8, batches_per_epoch: 400, validation_limit: 16}
 trainer:
-  max_epochs: 3
+  max_epochs: 1

@@ -1,4 +1,4 @@
-# TCA-GAN as published (Eq. 3 to 7). The paper gives no weights or scale; the `lambdas` sweep chose these.
+# TCA-GAN as published (Eq. 3 to 7). The paper gives no weights or scale; trials of the `lambdas` sweep chose these.
 model:
   class_path: lightning_modules.tcagan.TCAGANTask
   init_args:
@@ -14,12 +14,12 @@ model:
         names: [substitute-paper]
     objective:
       class_path: faceveil.objectives.PaperDisruption
-      init_args: {latent: true, latent_scale: 1}
+      init_args: {latent: true, latent_scale: 0.2}
     critic:
       class_path: faceveil.networks.critic.Critic
     cycle: unidirectional
     lambda_cycle: 10
-    lambda_disruption: 100
+    lambda_disruption: 10000
     post_regularize: true
     optimization: {method: adam, lr: 5e-4, betas: [0.5, 0.999], warmup: 0.02, cooldown: 0.5}
 data:

@@ -1,4 +1,4 @@
-# The bundled model: many swap-like substitutes, the strong objective, and a faint, nearly grey change that fades out.
+# Our recipe, sized for one GPU: many swap-like substitutes, the strong objective, and a faint, grey change that fades out.
 model:
   class_path: lightning_modules.tcagan.TCAGANTask
   init_args:
@@ -9,7 +9,7 @@ model:
         widths: [32, 64, 96, 128, 160]
         depth: 2
         epsilon: 0.03
-        colour: 0.3
+        colour: 0 # Colour added 3% of D, and pink streaks on skin.
         fade: 0.25
     substitutes:
       class_path: experiments.runs.load_substitutes
@@ -19,10 +19,10 @@ model:
     objective:
       class_path: faceveil.objectives.StrongDisruption
       init_args:
-        targets: {dissimilarity: 0.05, banding: 0.36, tint: 1.3}
+        targets: {dissimilarity: 0.052, banding: 0.39}
         blur: 1.0
         subtraction: 0.25
-    limits: {dissimilarity: 0.06, banding: 0.42, tint: 1.6}
+    limits: {dissimilarity: 0.06, banding: 0.375}
     augment: true
     optimization: {method: muon, lr: 1.5e-3, weight_decay: 0.05, warmup: 0.02, cooldown: 0.7}
 data:
