@@ -63,7 +63,8 @@ def read_action_units(source: Path, units: Sequence[str], pictures: Sequence[str
     """
     if not source.exists():
         raise FaceveilError(f"{source} does not exist; it should be a CSV of OpenFace's, or a folder of them.")
-    by_stem, found = {_stem(name): name for name in pictures}, {}
+    by_stem = {_stem(name): name for name in pictures}
+    found: dict[str, list[float]] = {}
     for path in sorted(source.glob("[!.]*.csv")) if source.is_dir() else [source]:
         rows = list(_rows(path, units))
         stems = [_stem(path.name if column in ("frame", "face") else value) for column, value, _ in rows]

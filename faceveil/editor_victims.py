@@ -41,7 +41,7 @@ def diffusion_autoencoder(
     try:
         from diffusers import AutoencoderKL
     except ImportError as error:
-        raise FaceveilError("The diffusion autoencoder needs diffusers: pip install 'faceveil[diffusion]'.") from error
+        raise FaceveilError("The diffusion autoencoder needs the `diffusion` extra: pip install diffusers.") from error
     try:
         with torch.random.fork_rng(devices=[]):
             network = AutoencoderKL.from_pretrained(name, use_safetensors=True, low_cpu_mem_usage=False)

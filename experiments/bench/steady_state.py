@@ -48,7 +48,7 @@ def time_training(config: Config, folder: Path, plain: bool) -> Timing:
     changes = {"trainer.limit_val_batches": 0, "trainer.callbacks": [], "trainer.log_every_n_steps": steps - warmup}
     training = Training(override(config, changes | (PLAIN_SETTINGS if plain else {})), Run(folder))
     trainer, stopwatch, logger = training.trainer, Stopwatch(warmup, steps), LatestLoss()
-    trainer.callbacks, trainer.loggers = [stopwatch], [logger]
+    trainer.callbacks, trainer.loggers = [stopwatch], [logger]  # type: ignore[attr-defined]
     if plain:
         task = plain_task(training.model)
         loader = plain_loader(task, training.datamodule, folder, trainer.strategy.root_device)

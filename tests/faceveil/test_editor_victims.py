@@ -157,5 +157,5 @@ def test_the_diffusion_autoencoder_is_deterministic(tmp_path):
 
 def test_without_diffusers_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "diffusers", None)
-    with pytest.raises(FaceveilError, match=r"faceveil\[diffusion\]"):
+    with pytest.raises(FaceveilError, match="pip install diffusers"):
         diffusion_autoencoder()
