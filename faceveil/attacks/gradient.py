@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from faceveil.attacks.base import EPSILON
-from faceveil.faces.alignment import CROP_SIZE
 from faceveil.metrics import ssim
 from faceveil.networks.autoencoder import Autoencoder, Ensemble
 from faceveil.transforms import gaussian_filter, resize, within_ball
@@ -40,13 +39,14 @@ class GradientAttack:
         substitute: One autoencoder, or an ensemble whose members' distances are averaged.
         epsilon: The bound on each pixel's change.
         distance: How outputs are compared; a key of `DISTANCES`.
-        size: The side of the crop that is perturbed.
+        size: The side of the crop that is perturbed. On a finer one, an attack spends its bound on detail that
+            only its own substitute responds to, and transfers several times worse.
     """
 
     substitute: Autoencoder | Ensemble
     epsilon: float = EPSILON
     distance: str = "ssim"
-    size: int = CROP_SIZE
+    size: int = 40
 
     def __post_init__(self) -> None:
         if self.distance not in DISTANCES:
@@ -149,6 +149,7 @@ class TIM(PGD):
 
     momentum: float = 1.0
     kernel: int = 15
+    size: int = 80
 
     def smooth(self, gradient: Tensor) -> Tensor:
         radius = self.kernel // 2

@@ -49,16 +49,17 @@ def _baseline(job: Job) -> Timing:
     from experiments.evaluation import channels
     from experiments.evaluation.shots import Shot, views
     from faceveil import quality
+    from faceveil.attacks.base import Attack
     from faceveil.attacks.gradient import DIM, PGD
     from faceveil.attacks.noise import FineNoise, NoPerturbation, SmoothNoise
     from faceveil.faces.face import Face
-    from faceveil.faces.paste import Perturb, protect_faces
+    from faceveil.faces.paste import protect_faces
     from faceveil.model_file import load_model
     from faceveil.networks.autoencoder import Autoencoder
 
     photos, model = _inputs(job)
     network, finder = load_model(model, Autoencoder), MTCNN()
-    attacks: list[Perturb] = [
+    attacks: list[Attack] = [
         NoPerturbation(),
         FineNoise(),
         SmoothNoise(),
@@ -78,7 +79,11 @@ def _baseline(job: Job) -> Timing:
             clean = pictures(shot)
             for attack in attacks:
                 pairs = list(
-                    zip(clean, pictures(shot.showing(protect_faces(pixels, [shot.face], attack))), strict=True)
+                    zip(
+                        clean,
+                        pictures(shot.showing(protect_faces(pixels, [shot.face], attack, attack.size))),
+                        strict=True,
+                    )
                 )
                 for before, after in pairs:
                     piq.ssim(before, after, downsample=False)

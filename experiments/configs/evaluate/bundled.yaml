@@ -5,3 +5,4 @@ victims:
   swapper: {model: stand-in}
 attacks:
   TCA-GAN: {model: paper}
+  TCA-GAN without PRM: {model: paper}

@@ -9,6 +9,7 @@ attacks:
   ILA: {class_path: faceveil.attacks.gradient.ILA}
   APGD: {class_path: faceveil.attacks.apgd.APGD}
   TCA-GAN: {model: tcagan-paper}
+  TCA-GAN without PRM: {model: tcagan-paper, post_regularization: false}
   DIM on bundled substitutes: {class_path: faceveil.attacks.gradient.DIM, init_args: {substitute: substitutes}}
   bundled: {model: strong}
 reference: TCA-GAN

@@ -29,6 +29,7 @@ def test_paper_comparison_writes_every_output(evaluate, tiny_runs, capsys):
     substitute, generator = tiny_runs / "substitute-paper", tiny_runs / "tcagan-paper"
     models = [f"substitute={substitute}", f"attacks.TCA-GAN.model={generator}", f"victims.own.model={substitute}"]
     absent = ["attacks.bundled=null", "attacks.DIM on bundled substitutes=null", "victims.mirror=null"]
+    absent.append("attacks.TCA-GAN without PRM=null")
     small = ["photos.limit=2", "comparisons=[raw]", "detailed=[]", "metrics=[fsim,brisque]"]
     results = evaluate("--config=evaluate/paper", *steps, *models, *absent, *small)
     shown = capsys.readouterr().out
