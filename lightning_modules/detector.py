@@ -42,6 +42,8 @@ class DetectorTask(Task):
         pretrained: The timm model that its backbone starts from: a name, or a safetensors file.
         frozen: A regular expression for the names of the layers that stay as they are, such as "backbone". A frozen
             backbone's features are cached if the data is not made afresh.
+        fixed_statistics: Normalise by the running statistics, as in use. In a small batch, a batch norm lets the
+            network compare a face with its own fake, which it cannot do later.
         select_by: The validation figure that decides the best epoch.
         false_alarms: Calibrate the scores, so that at most this share of real validation faces is flagged.
             Without it they are the plain softmax.
@@ -60,6 +62,7 @@ class DetectorTask(Task):
         optimization: Optimization,
         pretrained: str | None = None,
         frozen: str | None = None,
+        fixed_statistics: bool = False,
         select_by: Literal["loss", "auc"] = "auc",
         false_alarms: float | None = None,
     ) -> None:
@@ -73,6 +76,9 @@ class DetectorTask(Task):
         network.train().requires_grad_()  # One that an earlier run trained comes frozen.
         if frozen:
             _freeze(network, frozen)
+        for layer in network.modules() if fixed_statistics else ():
+            if isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
+                layer.eval()
         self.network, self.best = network, deepcopy(network).freeze()
         self.optimization, self.frozen = optimization, frozen
         self.select_by, self.false_alarms = select_by, false_alarms

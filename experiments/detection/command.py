@@ -18,6 +18,7 @@ from faceveil.errors import FaceveilError
 from faceveil.faces.finder import find_faces
 from faceveil.model_file import model_path
 from faceveil.networks.detectors import Detector
+from faceveil.networks.detectors.published import LOADERS
 from faceveil.photos.batch import Outcome, Source, process
 from faceveil.photos.reader import read_photo
 from faceveil.provenance import file_mark
@@ -56,14 +57,15 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--conditions", nargs="+", choices=list(CONDITIONS), default=["original", "jpeg75"])
     parser.add_argument("--runs", help="the folder of runs (default: runs)")
     parser.add_argument("--name", default="evaluate-detector", help="the results' folder among the runs")
-    parser.add_argument("--record", action="store_true", help="store the error rates in each model, for `detect`")
+    parser.add_argument("--record", action="store_true", help="store the error rates in our models, for `detect`")
     options = parser.parse_args(argv)
     if options.record and "original" not in options.conditions:
         parser.error("--record needs the condition original")
     use_runs_folder(options.runs)
     samples = [sample for path in options.lists for sample in read_samples(path, options.root)]
     detectors = {name: open_detector(name) for name in options.model or [DEFAULT_MODEL]}
-    files = {name: model_path(model_files(name)[0]) for name in detectors if options.record}
+    ours = [name for name in detectors if name.partition(":")[0] not in LOADERS]
+    files = {name: model_path(model_files(name)[0]) for name in ours if options.record}
     folder = runs_folder() / options.name
     folder.mkdir(parents=True, exist_ok=True)
     scores = score_samples(samples, detectors, list(dict.fromkeys(options.conditions)))

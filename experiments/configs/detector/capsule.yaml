@@ -5,7 +5,9 @@ model:
   init_args:
     network:
       class_path: faceveil.networks.detectors.CapsuleForensics
-      init_args: {size: 128, coverage: 1.0, vgg: 16}
+      init_args: {size: 96, coverage: 1.0, vgg: 16}
     pretrained: vgg16.tv_in1k
     frozen: backbone
     optimization: {lr: 2e-3}
+data:
+  init_args: {batches_per_epoch: 100}

@@ -8,3 +8,5 @@ model:
       init_args: {name: resnet50, size: 128, standardize: true}
     pretrained: resnet50.a1_in1k
     optimization: {lr: 2e-3}
+data:
+  init_args: {batches_per_epoch: 125}

@@ -10,6 +10,4 @@ model:
     frozen: backbone
     optimization: {lr: 1e-2}
 data:
-  init_args: {batch_size: 16, batches_per_epoch: 120, validation_limit: 128}
-trainer:
-  max_epochs: 1
+  init_args: {batches_per_epoch: 100}

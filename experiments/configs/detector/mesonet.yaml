@@ -1,4 +1,5 @@
 # Meso4, from scratch. Like the other detectors of table V, it learns from the default detector's simulated fakes.
+# All five are sized for two minutes of one core; raise trainer.max_epochs for a fair comparison.
 extends: default
 model:
   init_args:
@@ -9,6 +10,6 @@ model:
     optimization: {lr: 3e-3, weight_decay: 0.01}
     false_alarms: 1 # Calibrated for equal classes, since table V gives accuracy.
 data:
-  init_args: {batch_size: 32, batches_per_epoch: 500, validation_limit: 256}
+  init_args: {batch_size: 8, batches_per_epoch: 400, validation_limit: 96}
 trainer:
-  max_epochs: 2
+  max_epochs: 1
