@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from lightning import Callback, Trainer
+from lightning import Trainer
 
+from callbacks.held_out import HeldOutCallback
 from faceveil.attacks.post_regularization import post_regularize
 
 
-class PostRegularization(Callback):
+class PostRegularization(HeldOutCallback):
     """Add `regularized` to each validation step's images. List it before the callbacks that measure or draw them."""
 
-    def on_validation_batch_end(self, trainer: Trainer, task: Any, outputs: Any, *_: Any, **__: Any) -> None:
+    def on_held_out_batch(self, trainer: Trainer, task: Any, images: Any, batch: Any, number: int) -> None:
         with trainer.precision_plugin.forward_context():
-            outputs["regularized"] = post_regularize(
-                task.substitute, outputs["clean"], outputs["protected"], task.generator.epsilon
+            images["regularized"] = post_regularize(
+                task.substitute, images["clean"], images["protected"], task.generator.epsilon
             )
-
-    on_test_batch_end = on_validation_batch_end

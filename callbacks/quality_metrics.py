@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from lightning import Callback, LightningModule, Trainer
+from lightning import LightningModule, Trainer
 from lightning.pytorch.utilities import rank_zero_info
 
+from callbacks.held_out import HeldOutCallback
 from faceveil.metrics import psnr
 from faceveil.objectives import swap_dissimilarity
 from faceveil.quality import BRISQUE_MISSING, brisque, brisque_available, fsim
@@ -12,7 +13,7 @@ from faceveil.transforms import fixed_poses
 from faceveil.visibility import template_part, visibility
 
 
-class QualityMetrics(Callback):
+class QualityMetrics(HeldOutCallback):
     """Log `val/protected/...`, and `val/regularized/...` after post-regularization.
 
     `disruption` is D on the first training substitutes. They are no black box, so it overstates the protection.
@@ -24,13 +25,11 @@ class QualityMetrics(Callback):
         if not brisque_available():
             rank_zero_info(BRISQUE_MISSING)
 
-    def on_validation_batch_end(
-        self, trainer: Trainer, task: Any, outputs: Any, batch: Any, *_: Any, **__: Any
-    ) -> None:
-        clean, poses = outputs["clean"], fixed_poses(batch["index"])
+    def on_held_out_batch(self, trainer: Trainer, task: Any, images: Any, batch: Any, number: int) -> None:
+        clean, poses = images["clean"], fixed_poses(batch["index"])
         substitutes = task.substitutes.members[: self._SUBSTITUTES]
-        for stage in (name for name in ("protected", "regularized") if name in outputs):
-            changed = outputs[stage]
+        for stage in (name for name in ("protected", "regularized") if name in images):
+            changed = images[stage]
             faces = template_part(clean), template_part(changed)
             figures = visibility(clean, changed)
             figures |= {"ssim": 1 - figures.pop("dissimilarity"), "fsim": fsim(*faces), "psnr": psnr(*faces)}
@@ -42,5 +41,3 @@ class QualityMetrics(Callback):
                 task.record(f"{stage}/{name}", values)
         if brisque_available():
             task.record("clean/brisque", brisque(template_part(clean)))
-
-    on_test_batch_end = on_validation_batch_end

@@ -130,7 +130,9 @@ def _decode(path: Path, index: dict[str, Any]) -> np.ndarray:
             with atomic_path(decoded) as partial, partial.open("wb") as file, ThreadPoolExecutor() as pool:
                 for start in range(0, len(pieces), 1024):
                     block = pieces[start : start + 1024]
-                    file.writelines(pool.map(lambda webp: np.asarray(cv2.imdecode(webp, cv2.IMREAD_COLOR_RGB)), block))
+                    file.writelines(
+                        pool.map(lambda webp: np.asarray(cv2.imdecode(webp, cv2.IMREAD_COLOR_RGB)).data, block)
+                    )
     return np.memmap(decoded, np.uint8, "r", shape=(len(index["lengths"]), CROP_SIZE, CROP_SIZE, 3))
 
 

@@ -43,7 +43,7 @@ def export_onnx(network: Network, path: Path) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            network.to(memory_format=torch.contiguous_format),  # type: ignore[call-overload]
+            network.to(memory_format=torch.contiguous_format),
             (torch.rand(2, 3, network.size, network.size),),
             input_names=["face"],
             output_names=["swap"],

@@ -10,11 +10,13 @@ import torch
 import yaml
 
 from experiments.config import CONFIGS, Config, flatten, read_yaml
+from faceveil.attacks.protector import Protector
 from faceveil.errors import FaceveilError
 from faceveil.files import atomic_path
 from faceveil.model_file import NetworkT, bundled_names, load_model
 from faceveil.networks.autoencoder import Autoencoder, Ensemble
 from faceveil.networks.base import Network
+from faceveil.networks.generator import Generator
 
 RUNS_VARIABLE = "FACEVEIL_RUNS"
 # Where a run happens and what it shows may change between its sittings; what it learns may not.
@@ -132,7 +134,7 @@ def load_substitutes(names: list[str], count: int | None = None) -> Ensemble:
     """
     members = []
     for file in [file for name in names for file in model_files(name)][:count]:
-        model = load_model(file)
+        model = load_model(file, Network)
         found = [module for module in model.modules() if isinstance(module, Autoencoder)]
         if not found:
             raise FaceveilError(f"{file} holds a {type(model).__name__}, and no substitute.")
@@ -142,3 +144,12 @@ def load_substitutes(names: list[str], count: int | None = None) -> Ensemble:
     if not members:
         raise FaceveilError("At least one substitute is needed.")
     return Ensemble(members[:count])
+
+
+def load_generator(name: str, epsilon: float, colour: float) -> Generator:
+    """Take the generator of a run, a file or a bundled model, to train it further with this bound and colour."""
+    protector = load_run(name, Protector)
+    generator = Generator(**protector.generator.arguments | {"epsilon": epsilon, "colour": colour})
+    generator.load_state_dict(protector.generator.state_dict())
+    generator.trained_on = protector.trained_on
+    return generator

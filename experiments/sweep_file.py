@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ class Trial:
     @classmethod
     def of(cls, parameters: Mapping[str, Any], varied: set[str]) -> "Trial":
         """Read one choice of parameters. A value that is a mapping holds a `label` and several settings."""
-        settings, labels = {}, []
+        settings: Config = {}
+        labels = []
         for key, value in parameters.items():
             if isinstance(value, dict) and "label" in value:
                 labels.append(str(value["label"]))
@@ -57,9 +58,10 @@ def _draw(spec: Mapping[str, Any], dice: random.Random) -> Any:
 
 def _expand(sweep: Config) -> list[Trial]:
     specs, cap = sweep["parameters"], sweep.get("run_cap", math.inf)
+    rows: Iterator[tuple[Any, ...]]
     if sweep["method"] == "grid":
         choices = [_choices(spec) for spec in specs.values()]
-        count, rows = min(cap, math.prod(map(len, choices))), iter(itertools.product(*choices))
+        count, rows = min(cap, math.prod(map(len, choices))), itertools.product(*choices)
     elif sweep["method"] == "random":
         dice = random.Random(0)
         count, rows = sweep["run_cap"], (tuple(_draw(s, dice) for s in specs.values()) for _ in itertools.count())

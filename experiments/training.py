@@ -36,6 +36,9 @@ DEFAULTS = {
 }
 # Advice that does not apply: batches need no workers, and a resume's folder is not empty.
 _QUIETED = ".*(many workers|args parameter|exists and is not empty|logging interval|in eval mode|LeafSpec|sync_dist).*"
+_PARSER_NOISE = re.compile(
+    "Parser key|Problem with|Does not validate|Subtypes|Errors|Given value|Expected a <class 'None"
+)
 
 
 @dataclass
@@ -65,8 +68,7 @@ def _one_line(error: BaseException) -> str:
     # jsonargparse nests a paragraph for each level of the config; the innermost keys and the cause are enough.
     lines = [line.strip(" -") for line in str(error).splitlines()]
     keys = re.findall(r'Parser key "([^"]+)"', str(error))
-    noise = ("Parser key", "Problem with", "Does not validate", "Subtypes", "Errors", "Given value", "Expected a <class 'None")  # fmt: skip
-    causes_given = [line for line in lines if line and not line.startswith(noise)]
+    causes_given = [line for line in lines if line and not _PARSER_NOISE.match(line)]
     where = f" at {'.'.join(keys).replace('.init_args', '')}" if keys else ""
     return f"Bad config{where}: {' '.join(dict.fromkeys(causes_given))[:300]}"
 

@@ -26,6 +26,17 @@ ARCHITECTURES: dict[str, type[Network]] = {
     for network in (Autoencoder, Ensemble, Generator, Protector, *detectors.ARCHITECTURES, *editors.ARCHITECTURES)
 }
 _SCALE = ":scale"
+# Altered metadata reaches the networks' constructors, which fail in their own ways.
+_UNREADABLE = (
+    SafetensorError,
+    OSError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
 
 Precision = Literal["float32", "float16", "int8"]
 NetworkT = TypeVar("NetworkT", bound=Network)
@@ -102,7 +113,7 @@ def _opened(model: str | Path) -> Iterator[Any]:
             if int(version) > FORMAT_VERSION:
                 raise FaceveilError(f"{model} has format version {version}; upgrade Faceveil to open it.")
             yield file
-    except (SafetensorError, OSError, ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:  # fmt: skip
+    except _UNREADABLE as error:
         cause = str(error).partition("\n")[0]
         raise FaceveilError(f"{model} is damaged or is not a Faceveil model ({cause}).") from error
 

@@ -76,7 +76,7 @@ class Task(LightningModule):
             raise FaceveilError("trainer.precision=16-mixed needs loss scaling; use bf16-mixed or 32-true.")
         for module in self.modules() if self.channels_last else ():
             if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
-                module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                module.to(memory_format=torch.channels_last)
         for child in self.children() if self.compile_networks else ():
             if any(parameter.requires_grad for parameter in child.parameters()):
                 child.compile(dynamic=False)
@@ -114,7 +114,7 @@ class Task(LightningModule):
         progress = self.trainer.fit_loop.epoch_loop.manual_optimization.optim_step_progress
         progress.increment_ready()
         progress.increment_completed()
-        if self.global_step % self.trainer.log_every_n_steps == 0 or self.trainer.is_last_batch:
+        if self.global_step % self.trainer.log_every_n_steps == 0 or self.trainer.is_last_batch:  # type: ignore[attr-defined]
             self._log_training()
 
     def _log_training(self) -> None:

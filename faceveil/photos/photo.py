@@ -19,6 +19,8 @@ _UPRIGHT = {
     8: (True, -1, 1),
 }
 _GREY_SPREAD = 2  # Lossy formats leave a trace of colour in a grey picture.
+# The channels round at different points, so that brightness moves in thirds of a level and leaves no contour.
+_STAGGER = np.array([-1 / 3, 0, 1 / 3], np.float32)
 _LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 
@@ -98,6 +100,8 @@ def add_change(photo: Photo, samples: np.ndarray, change: np.ndarray) -> np.ndar
         return _change_inks(samples, np.rint(change))
     if samples.dtype == np.uint16:
         change = change * 257
+    elif not photo.is_grey:
+        change = change + _STAGGER
     if samples.shape[2] > colours:
         change = np.pad(change, [(0, 0), (0, 0), (0, 1)])
     return (np.rint(change) + samples).clip(0, np.iinfo(samples.dtype).max).astype(samples.dtype)

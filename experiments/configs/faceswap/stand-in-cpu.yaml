@@ -1,24 +1,22 @@
-# The swapper of `faceveil verify`, in about five minutes of one core. It trains no generator.
-extends: original-cpu
-seed_everything: 32
+# The swapper of `faceveil verify`, in about six minutes of one core. It trains no generator.
+extends: stand-in
+seed_everything: 35
 model:
   init_args:
-    dssim_weight: 1
+    warp: 0.03
+    colour_jitter: 0.05
     pair:
-      class_path: faceveil.networks.swap_pair.BottleneckPair
       init_args:
         swapper:
-          class_path: faceveil.networks.autoencoder.Autoencoder
           init_args:
-            coverage: 0.9
-            encoder_widths: [16, 32, 64, 96]
-            code: 128
-            bottleneck_widths: [64, 64]
-            decoder_widths: [32, 16]
-            pixel_shuffle_output: true
-            code_copies: 2
+            size: 64
+            coverage: 1.0
+            encoder_widths: [24, 48, 96, 128]
+            code: 160
+            bottleneck_widths: [96, 96]
+            decoder_widths: [64, 32, 16]
+    optimization: {lr: 3e-3}
 data:
-  init_args:
-    limit: 12000
-    identity_range: [0, 0.75]
-export_precision: int8
+  init_args: {batch_size: 16, batches_per_epoch: 250, validation_limit: 32, target_faces: 24}
+trainer:
+  max_epochs: 4

@@ -1,4 +1,4 @@
-# Six swap-like substitutes in about 40 minutes of one core. The first three have deeper decoders, and matter most.
+# Six swap-like substitutes in about 40 minutes of one core. The last two have deeper decoders.
 extends: strong
 model:
   init_args:
@@ -13,22 +13,6 @@ data:
 trainer:
   max_epochs: 4
 variants:
-  original-close:
-    seed_everything: 1
-    data.target_faces: 32
-    model.init_args: {warp: 0.03, colour_jitter: 0.15, optimization: {lr: 2e-3}}
-    model.pair.swapper.coverage: 0.8
-  original-wide:
-    seed_everything: 35
-    data.target_faces: 24
-    model.init_args: {warp: 0.03, colour_jitter: 0.05}
-    model.pair.swapper.coverage: 1.0
-  liae:
-    seed_everything: 36
-    data.target_faces: 24
-    model.init_args: {warp: 0.03, colour_jitter: 0.05}
-    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
-    model.pair.swapper.init_args: {coverage: 0.9, bottleneck_widths: [64, 48], code_copies: 2}
   light-wide: &light
     seed_everything: 31
     data.batches_per_epoch: 500
@@ -40,6 +24,12 @@ variants:
       decoder_widths: [32, 16]
       pixel_shuffle_output: true
     model.pair.swapper.coverage: 1.0
+  light-liae:
+    <<: *light
+    seed_everything: 32
+    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
+    model.pair.swapper.code_copies: 2
+    model.pair.swapper.coverage: 0.9
   light-close:
     <<: *light
     seed_everything: 33
@@ -51,3 +41,14 @@ variants:
     model.pair.swapper.size: 96
     model.pair.swapper.encoder_widths: [16, 32, 48, 64]
     model.pair.swapper.bottleneck_widths: [32, 48]
+  original-close:
+    seed_everything: 1
+    data.target_faces: 32
+    model.init_args: {warp: 0.03, colour_jitter: 0.15, optimization: {lr: 2e-3}}
+    model.pair.swapper.coverage: 0.8
+  liae:
+    seed_everything: 36
+    data.target_faces: 24
+    model.init_args: {warp: 0.03, colour_jitter: 0.05}
+    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
+    model.pair.swapper.init_args: {coverage: 0.9, bottleneck_widths: [64, 48], code_copies: 2}

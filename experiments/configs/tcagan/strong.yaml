@@ -8,7 +8,7 @@ model:
         size: 160
         widths: [32, 64, 96, 128, 160]
         depth: 2
-        epsilon: 0.03
+        epsilon: 0.0313 # 8 levels of 255, which is what 0.03 rounds to.
         colour: 0 # Colour added 3% of D, and pink streaks on skin.
         fade: 0.25
     substitutes:
@@ -19,10 +19,10 @@ model:
     objective:
       class_path: faceveil.objectives.StrongDisruption
       init_args:
-        targets: {dissimilarity: 0.052, banding: 0.39}
+        targets: {dissimilarity: 0.052, banding: 0.37}
         blur: 1.0
         subtraction: 0.25
-    limits: {dissimilarity: 0.06, banding: 0.375}
+    limits: {dissimilarity: 0.06, banding: 0.43}
     augment: true
     optimization: {method: muon, lr: 1.5e-3, weight_decay: 0.05, warmup: 0.02, cooldown: 0.7}
 data:
