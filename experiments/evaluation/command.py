@@ -18,6 +18,7 @@ from experiments.fit import add_place_options, default_name
 from experiments.lab import Parser
 from experiments.runs import Run, runs_folder, use_runs_folder
 from faceveil.errors import FaceveilError
+from faceveil.model_file import bundled_names
 from faceveil.reports.page import Report
 
 
@@ -95,8 +96,9 @@ def evaluate(
     settings = checked(Settings, values)
     photos = PhotoSet(data.expanduser(), settings.photos)
     folder = runs_folder() / (name or default_name(path))
-    if Run(folder).config.exists():
-        raise FaceveilError(f"{folder} is a training run; choose another name (NAME= or --name).")
+    # A folder among the runs would hide the bundled model of its name.
+    if Run(folder).config.exists() or folder.name in bundled_names():
+        raise FaceveilError(f"{folder.name} names a run or a bundled model; choose another name (NAME= or --name).")
     device, rank, processes = _launch(settings.accelerator, devices, nodes)
     evaluation = Evaluation(settings, photos, folder, device)
     Report(folder / REPORT, "")  # Learn now, not hours later, that the results cannot be written.

@@ -20,7 +20,7 @@ class Recogniser:
         # The models' package is located, not imported: its own code fails with current setuptools.
         package = importlib.util.find_spec("face_recognition_models")
         if package is None or package.origin is None or importlib.util.find_spec("dlib") is None:
-            raise FaceveilError("The identity metric needs dlib: pip install 'faceveil[identity]'.")
+            raise FaceveilError("The identity metric needs dlib: pip install '.[identity]' in Faceveil's folder.")
         import dlib
 
         models = Path(package.origin).with_name("models")

@@ -176,6 +176,7 @@ def test_bad_photos_are_counted_and_names_stay_text(evaluate, refusal, tmp_path,
         ("victims.x.modell=a", "modell"),
         ("victims.mirror=null", "victims is empty"),
         ("--config=papr", "papr"),
+        ("--name=paper", "bundled model"),
         ("--data=nowhere", "not a folder"),
     ],
 )
@@ -185,7 +186,7 @@ def test_mistakes_get_one_line(refusal, word, message):
 
 def test_identity_without_the_extra_says_what_to_install(refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "dlib", None)
-    assert "faceveil[identity]" in refusal("metrics=[identity]")
+    assert "[identity]" in refusal("metrics=[identity]")
 
 
 def test_identity_moves_with_the_perturbation(evaluate):
