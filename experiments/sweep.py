@@ -85,6 +85,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--list", action="store_true", help="list the trials and stop")
     parser.add_argument("--parameters", type=json.loads, help="train the one trial that `wandb agent` passes as JSON")
     options, words = parser.parse_known_args(argv)
+    if options.parameters and options.sweep:  # No sweep is named, so argparse took the first setting for one.
+        words.insert(0, options.sweep)
     if not (options.sweep or options.parameters):
         parser.error("name a sweep")
     if not options.data:

@@ -52,7 +52,7 @@ def test_a_sweep_outlives_a_failed_trial_skips_finished_ones_and_ends_with_the_t
 ):
     parameters = {"model.cycle": {"values": ["sideways", "none", "bidirectional"]}}
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump({"method": "grid", "parameters": parameters}))
-    victim = f"evaluate.victims={{tiny: {{model: {tiny_runs / 'substitute-paper'}}}}}"
+    victim = f"evaluate.victims.swapper.model={tiny_runs / 'substitute-paper'}"
     words = ["sweep", str(tmp_path / "mine.yaml"), *place, f"--photos={people_folder}", victim]
     assert main([*words, "--trial=1"]) == 0
     assert trained == ["cycle=none"]
