@@ -95,7 +95,7 @@ def main(argv: list[str]) -> int:
     evaluation = [word.removeprefix(EVALUATION_PREFIX) for word in words if word.startswith(EVALUATION_PREFIX)]
     shared = parse_overrides(word for word in words if not word.startswith(EVALUATION_PREFIX)) | place_settings(options)
     if options.parameters:
-        trials = [Trial.of(options.parameters, set(options.parameters))]
+        trials = [Trial.of(options.parameters, options.parameters.keys() - {"config"})]
     else:
         trials = read_trials(find_config(options.sweep, SWEEPS))
     trials = [replace(t, config=options.config or t.config, settings=t.settings | shared) for t in trials]
