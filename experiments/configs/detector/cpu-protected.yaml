@@ -1,4 +1,4 @@
-# Goes on from `cpu-start` with protected faces in both classes, cools down, and calibrates.
+# Goes on from `cpu-start` with protected faces in both classes, and cools down.
 extends: cpu-start
 model:
   init_args:
@@ -8,7 +8,7 @@ model:
     pretrained: null
     optimization: {warmup: 0.02, cooldown: 0.98}
 data:
-  init_args: {protector: strong, batches_per_epoch: 2000}
+  init_args: {protector: strong, batches_per_epoch: 820}
 trainer:
   max_epochs: 1
   limit_val_batches: 1.0

@@ -1,4 +1,4 @@
-# The default detector in about half an hour of one core: this, then `cpu`. It needs no protection model yet.
+# The default detector in about 40 minutes of one core: this, `cpu-protected`, then `cpu`. It needs no protection model yet.
 extends: default
 model:
   init_args:
@@ -14,7 +14,7 @@ data:
       init_args: {names: [substitute-strong-cpu]}
     protector: null
     batch_size: 12
-    batches_per_epoch: 100
+    batches_per_epoch: 149
 trainer:
-  max_epochs: 40
+  max_epochs: 10
   limit_val_batches: 0

@@ -7,3 +7,5 @@ model:
     fixed_statistics: true
     optimization: {lr: 2.5e-4, warmup: 0.06, cooldown: 0.8}
 seed_everything: 2
+data:
+  init_args: {batches_per_epoch: 306}
