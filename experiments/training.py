@@ -45,7 +45,7 @@ _PARSER_NOISE = re.compile(
 class Speed:
     """The switches of the tuned training path; `Task` describes each."""
 
-    cuda_graph: bool = True
+    cuda_graph: bool = False
     compile_networks: bool = False
     channels_last: bool = True
 

@@ -33,7 +33,7 @@ class Task(LightningModule):
     """
 
     seed = 0
-    cuda_graph = True
+    cuda_graph = False
     compile_networks = False
     channels_last = True
 
