@@ -63,7 +63,7 @@ def measure(
         image.save(path, **form.options)
         original, size = read_photo(path), path.stat().st_size
         protected = protect_photo(original, [face], protector, strength)
-        growth = path.write_bytes(encode(protected)) / size
+        growth = path.write_bytes(encode(protected, strength=strength)) / size
         saved = read_photo(path)
 
     lossless, written = (

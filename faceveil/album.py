@@ -81,7 +81,7 @@ class Album:
         return self._with_card(outcome, source, photo, faces)
 
     def _encode(self, photo: Photo, mark: Mark) -> bytes:
-        return with_mark(encode(photo, self.options.keep_location), photo.format, mark)
+        return with_mark(encode(photo, self.options.keep_location, self.options.strength), photo.format, mark)
 
     def _faceless(self, source: Source, photo: Photo, content: bytes, mark: Mark, replacing: bool) -> Outcome:
         outcome, output = Outcome(source.path, "no_face", {"faces": 0}), self.destination.paths[source]

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Strength(StrEnum):
-    """With the bundled models, these allow an epsilon of 0.02, 0.03 and 0.06."""
+    """With the bundled models, these allow an epsilon of about 0.02, 0.03 and 0.06."""
 
     LOW = "low"
     MEDIUM = "medium"

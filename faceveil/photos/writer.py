@@ -7,6 +7,7 @@ import io
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import cv2
@@ -17,14 +18,18 @@ from PIL.ExifTags import IFD, Base
 from faceveil.photos.containers import png_chunk, with_avif_colour_codes, with_png_chunks
 from faceveil.photos.metadata import safe_exif
 from faceveil.photos.photo import Photo
+from faceveil.strength import Strength
 
 # The mean of the 3 x 3 lowest luminance steps above which a JPEG rounds too much of the change away.
 _COARSEST_STEP = 14
 _LOSSLESS_TIFF = ("raw", "tiff_lzw", "tiff_adobe_deflate", "packbits")
 
 
-def encode(photo: Photo, keep_location: bool = False) -> bytes:
-    """Return the bytes of a file with the photo's format, orientation, colour profile and safe metadata."""
+def encode(photo: Photo, keep_location: bool = False, strength: Strength = Strength.MEDIUM) -> bytes:
+    """Return a file with the photo's format, orientation and colour profile, fine enough for a change this strong."""
+    if photo.format == "JPEG":
+        tables = _fine_tables(photo.info["qtables"], _COARSEST_STEP * min(1, strength.factor))
+        photo = replace(photo, info=photo.info | {"qtables": tables})
     return _ENCODERS[photo.format](photo, safe_exif(photo, keep_location))
 
 
@@ -62,12 +67,15 @@ def _resolution(photo: Photo) -> dict[str, Any]:
     return {"dpi": dpi} if dpi and all(1 < value < 65536 for value in dpi) else {}
 
 
-def _jpeg(photo: Photo, exif: Image.Exif) -> bytes:
-    tables = [table for _, table in sorted(photo.info["qtables"].items())]
+def _fine_tables(tables: dict[int, list[int]], coarsest: float) -> list[list[int]]:
+    luminance, *others = (table for _, table in sorted(tables.items()))
     # A whole divisor keeps the old levels among the new ones, so the rest of the picture hardly moves.
-    divisor = math.ceil(np.reshape(tables[0], (8, 8))[:3, :3].mean() / _COARSEST_STEP)
-    tables[0] = [min(255, math.ceil(step / divisor)) for step in tables[0]]
-    options = {"qtables": tables, "subsampling": photo.info["subsampling"], **_resolution(photo)}
+    divisor = math.ceil(np.reshape(luminance, (8, 8))[:3, :3].mean() / coarsest)
+    return [[min(255, math.ceil(step / divisor)) for step in luminance], *others]
+
+
+def _jpeg(photo: Photo, exif: Image.Exif) -> bytes:
+    options = {"qtables": photo.info["qtables"], "subsampling": photo.info["subsampling"], **_resolution(photo)}
     content = _save(photo, exif, **options)
     # The slower, lossless packings are tried only where they are needed.
     for packing, growth in (("optimize", 1.1), ("progressive", 1.25)):

@@ -18,8 +18,13 @@ def _protect_case(name: str, size: int, width: int, height: int) -> Case:
 def _function(job: Job) -> Timing:
     from faceveil.protection import protect
 
-    paths = sorted(job.pictures.photos(job.size).iterdir())
-    return timed(job.size, lambda: [protect(path).save(job.folder / path.name) for path in paths])
+    photos = job.pictures.photos(job.size)
+
+    def protect_all() -> None:
+        for path in photos.iterdir():
+            protect(path).save(job.folder / path.name)
+
+    return timed(job.size, protect_all)
 
 
 def _function_baseline(job: Job) -> Timing:

@@ -132,7 +132,7 @@ def test_an_unforeseen_error_fails_only_its_file(album, monkeypatch):
     album.add("b.jpg")
     encode = album_module.encode
     monkeypatch.setattr(
-        album_module, "encode", lambda photo, keep: encode(photo, keep) if photo.format != "PNG" else 1 / 0
+        album_module, "encode", lambda photo, *rest: encode(photo, *rest) if photo.format != "PNG" else 1 / 0
     )
     assert album.protect().statuses == ["failed", "protected"]
 
