@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from faceveil.faces.alignment import CROP_COVERAGE, TEMPLATE, alignment_matrix
+from faceveil.faces.cascade import search, shrink
 from faceveil.faces.finder import Face, find_faces
 from faceveil.model_file import load_model, model_path
 from faceveil.networks.detectors import Detector
@@ -22,6 +23,7 @@ THRESHOLD = 0.5
 # The side of the face template in pixels of the picture; the eyes are then 15 px apart. Training goes no smaller.
 SMALLEST_FACE = 48
 _BATCH = 8
+_TIGHT_SIDE, _TIGHT_MARGIN, _TIGHT_SCORE = 80, 24, 0.8
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,21 @@ def score_crops(detector: Detector, crops: Tensor) -> Tensor:
     return torch.tensor(_score(detector, [(pixels, points) for pixels in to_pixels(crops)]))
 
 
+def faces_to_judge(pixels: np.ndarray) -> list[Face]:
+    """Find the faces of a picture. If there seems to be none, look again for one that fills it, as in a tight crop."""
+    if faces := find_faces(pixels):
+        return faces
+    size = np.array(pixels.shape[1::-1])
+    if size.max() > 2 * size.min():
+        return []
+    # A swap's smeared features are easier to find small, and with room round them.
+    small = np.rint(size * _TIGHT_SIDE / size.max()).astype(int)
+    padded = np.pad(shrink(pixels, *small), [(_TIGHT_MARGIN,) * 2] * 2 + [(0, 0)], "edge")
+    back = np.column_stack([np.diag(size / small), -_TIGHT_MARGIN * size / small])
+    found = [face.moved(back) for face in search([padded], _TIGHT_SIDE / 2)[0][:1] if face.score >= _TIGHT_SCORE]
+    return [replace(face, box=tuple(np.clip(face.box, 0, [*size, *size]).tolist())) for face in found]
+
+
 def judge(detector: Detector, pixels: np.ndarray, faces: Sequence[Face]) -> list[Finding]:
     """Score the faces that are large enough to judge."""
     large = [face for face in faces if math.hypot(*alignment_matrix(face.points, SMALLEST_FACE, 1)[0, :2]) <= 1]
@@ -100,4 +117,4 @@ def detect(image: Picture, model: str | Path = DEFAULT_MODEL) -> list[Finding]:
         FaceveilError: If the picture or the model cannot be read.
     """
     detector, pixels = load_detector(model), as_photo(image).rgb
-    return judge(detector, pixels, find_faces(pixels))
+    return judge(detector, pixels, faces_to_judge(pixels))

@@ -13,9 +13,8 @@ from experiments.detection.results import Scores, record_rates, summarize, write
 from experiments.detection.sources import open_detector
 from experiments.lab import Parser
 from experiments.runs import model_files, runs_folder, use_runs_folder
-from faceveil.detection import DEFAULT_MODEL, judge
+from faceveil.detection import DEFAULT_MODEL, faces_to_judge, judge
 from faceveil.errors import FaceveilError
-from faceveil.faces.finder import find_faces
 from faceveil.model_file import model_path
 from faceveil.networks.detectors import Detector
 from faceveil.networks.detectors.published import LOADERS
@@ -31,7 +30,7 @@ def score_samples(samples: Sequence[Sample], detectors: Mapping[str, Detector], 
         mark, original, scores = file_mark(source.path.read_bytes()), read_photo(source.path).rgb, {}
         for condition in conditions:
             pixels = CONDITIONS[condition](original)
-            faces = find_faces(pixels)
+            faces = faces_to_judge(pixels)
             for name, detector in detectors.items():
                 if mark in detector.trained_on:
                     raise FaceveilError(f"{name} was trained on it")

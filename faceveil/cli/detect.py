@@ -21,8 +21,7 @@ def detect(
     rates are printed after the scores.
     """
     from faceveil.cli.loop import run_files
-    from faceveil.detection import judge, load_detector
-    from faceveil.faces.finder import find_faces
+    from faceveil.detection import faces_to_judge, judge, load_detector
     from faceveil.photos.batch import Outcome, Source, gather
     from faceveil.photos.reader import read_photo
     from faceveil.reports.detection import TOO_SMALL, cautions, describe, detection_card, detection_report
@@ -32,7 +31,7 @@ def detect(
 
     def check(source: Source) -> Outcome:
         pixels = read_photo(source.path).rgb
-        findings = judge(detector, pixels, find_faces(pixels))
+        findings = judge(detector, pixels, faces_to_judge(pixels))
         if not findings:
             return Outcome(source.path, "no_face", {"faces": []})
         faces = [

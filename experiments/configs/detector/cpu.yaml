@@ -5,6 +5,7 @@ model:
     network:
       init_args: {run: detector-cpu-protected}
     fixed_statistics: true
+    false_alarms: 0.01
     optimization: {lr: 2.5e-4, warmup: 0.06, cooldown: 0.8}
 seed_everything: 2
 data:

@@ -1,4 +1,5 @@
 import csv
+from itertools import pairwise
 
 import pytest
 import timm
@@ -18,6 +19,7 @@ QUIET = ["trainer.enable_progress_bar=false", "trainer.precision=32-true", "trai
 
 ONE_STEP = ["data.batch_size=2", "data.batches_per_epoch=1", "trainer.max_epochs=1", "data.identity_range=[0, 1]"]
 ONE_STEP += ["data.validation_limit=2"]
+CPU_STAGES = ["cpu-start", "cpu-protected", "cpu"]
 WITHOUT_MODELS = ["data.swappers=null", "data.shares.swapped=0", "data.protector=null"]
 
 
@@ -75,9 +77,7 @@ def test_a_frozen_backbone_sees_each_picture_once(muct_folder, tmp_path, small_t
     assert all(torch.allclose(before[name].float(), after[name].float(), atol=1e-3) for name in after)
 
 
-@pytest.mark.parametrize(
-    "config", sorted({path.stem for path in (CONFIGS / "detector").iterdir()} - {"cpu", "cpu-start"})
-)
+@pytest.mark.parametrize("config", sorted({path.stem for path in (CONFIGS / "detector").iterdir()} - set(CPU_STAGES)))
 def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path, small_timm):
     settings = [*ONE_STEP, "model.network.size=32", *(WITHOUT_MODELS if config != "default" else [])]
     if config == "cnn-detection":
@@ -99,14 +99,19 @@ def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path,
 def test_the_cpu_recipe_goes_on_from_its_start_and_keeps_its_frozen_layers(celeba_folder, tmp_path, capsys):
     save_file(timm.create_model("tf_efficientnet_b0").state_dict(), tmp_path / "tf_efficientnet_b0.safetensors")
     start = [f"model.pretrained={tmp_path / 'tf_efficientnet_b0.safetensors'}", "model.network.size=32"]
-    assert fit("detector/cpu", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 2
+    assert fit("detector/cpu-protected", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 2
     assert "make train-detector CONFIG=cpu-start" in capsys.readouterr().err
-    assert fit("detector/cpu-start", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS, *start) == 0
-    assert fit("detector/cpu", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 0
-    before, after = (load_file(tmp_path / f"detector-{run}" / "model.safetensors") for run in ("cpu-start", "cpu"))
-    moved = {name: float((before[name] - after[name]).abs().max()) for name in before}
-    assert moved["backbone.2.0.0.norm.running_mean"] == moved["backbone.5.0.2.convolution.weight"] == 0
-    assert 0 < moved["backbone.5.0.0.convolution.weight"] < 0.01
+    for stage, own in zip(CPU_STAGES, [start, [], []], strict=True):
+        assert fit(f"detector/{stage}", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS, *own) == 0
+    weights = [load_file(tmp_path / f"detector-{stage}" / "model.safetensors") for stage in CPU_STAGES]
+
+    def moved(name):
+        return [(before[name] - after[name]).abs().max() > 0 for before, after in pairwise(weights)]
+
+    assert moved("backbone.2.0.0.norm.running_mean") == moved("backbone.5.0.2.convolution.weight") == [False, False]
+    assert moved("backbone.5.0.0.norm.running_mean") == [True, False]
+    assert moved("head.1.weight") == [True, True]
+    assert torch.allclose(weights[0]["head.1.weight"], weights[2]["head.1.weight"], atol=0.003)
 
 
 @pytest.mark.parametrize(
