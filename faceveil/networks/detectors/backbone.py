@@ -1,7 +1,7 @@
 """Any timm classifier as a detector: the ELA paper's VGG16 and ResNets, and CNNDetection."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from torch import Tensor, nn
 
@@ -34,7 +34,7 @@ class Backbone(Detector):
         if name not in timm.list_models():
             raise ValueError(f"timm has no architecture named {name!r}")
         self.backbone: Any = timm.create_model(name, num_classes=0)
-        width = self.backbone.num_features
+        width = cast(int, self.backbone.num_features)
         if hasattr(self.backbone, "pre_logits"):  # VGG's dense layers: 120 M weights that only fit 224 px.
             self.backbone.pre_logits = nn.Identity()
         self.norm = nn.BatchNorm1d(width, affine=False) if standardize else nn.Identity()
