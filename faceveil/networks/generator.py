@@ -38,6 +38,8 @@ class Generator(Network):
         colour: How far the channels may part from their common change: 0 changes luminance only, 1 frees them.
         fade: The share of a centred circle's radius over which the perturbation fades out; 0 keeps the whole square.
         full_resolution: Draw every pixel, instead of enlarging a perturbation of half the size.
+        centred: Remove each channel's mean before tanh. Eq. 3 rewards a uniform wash first, which saturates tanh and
+            ends the learning, though it disturbs no swap.
     """
 
     envelope: Tensor
@@ -51,12 +53,13 @@ class Generator(Network):
         colour: float = 1.0,
         fade: float = 0.0,
         full_resolution: bool = True,
+        centred: bool = False,
     ) -> None:
         super().__init__()
         if size % 2 ** len(widths):
             raise ValueError(f"size must be a multiple of {2 ** len(widths)}")
         self.size, self.coverage, self.epsilon, self.colour = size, CROP_COVERAGE, epsilon, colour
-        self.full_resolution = full_resolution
+        self.full_resolution, self.centred = full_resolution, centred
         self.stem = nn.Conv2d(16, widths[0], 3, padding=1)
         self.down, self.up, self.refine = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for level, (fine, coarse) in enumerate(pairwise(widths)):
@@ -90,4 +93,6 @@ class Generator(Network):
         if self.full_resolution:
             common = common + 0.25 * F.pixel_shuffle(fine, 2)
         change = common + self.colour * (colours - colours.mean(1, keepdim=True))
+        if self.centred:
+            change = change - change.mean((2, 3), keepdim=True)
         return self.epsilon * change.tanh() * self.envelope

@@ -8,7 +8,7 @@ model:
       init_args: {names: [substitute-paper-cpu]}
     critic:
       init_args: {widths: [8, 16, 32]}
-    optimization: {lr: 2e-3}
+    optimization: {lr: 5e-4}
 data:
   init_args: {batch_size: 8, batches_per_epoch: 400, validation_limit: 16}
 trainer:

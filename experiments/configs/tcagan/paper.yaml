@@ -1,4 +1,4 @@
-# TCA-GAN as published (Eq. 3 to 7). The paper gives no weights or scale; trials of the `lambdas` sweep chose these.
+# TCA-GAN as published (Eq. 3 to 7). The paper gives no weights or scale; the `lambdas` sweep varies them.
 model:
   class_path: lightning_modules.tcagan.TCAGANTask
   init_args:
@@ -8,6 +8,8 @@ model:
         size: 80 # The face template is the middle 64 px.
         widths: [32, 48, 64, 96]
         epsilon: 0.03
+        centred: true
+        full_resolution: false # The substitute is most sensitive to fine detail, which does not transfer.
     substitutes:
       class_path: experiments.runs.load_substitutes
       init_args:
