@@ -85,3 +85,12 @@ weights-protection: install
 	$(EXPORT) tcagan-strong$(SUFFIX) --precision=float16 --out=$(WEIGHTS)/strong.safetensors
 	$(EXPORT) substitute-strong$(SUFFIX) --count=10 --precision=int8 --out=$(WEIGHTS)/substitutes.safetensors
 	$(EXPORT) faceswap-stand-in$(SUFFIX) --precision=int8 --out=$(WEIGHTS)/stand-in.safetensors
+
+# LIST= names labelled pictures, whose error rates are then stored for `faceveil detect` to print.
+weights-detection: weights-protection
+	$(LAB) fit $(call option,data,MUCT) $(call option,runs,RUNS) --config=ela/paper
+	$(foreach stage,$(if $(SUFFIX),cpu-start cpu-protected cpu,default),\
+		$(FIT) --config=detector/$(stage) data.muct=$(call quote,$(value MUCT)) &&) true
+	$(EXPORT) ela-paper --precision=float16 --out=$(WEIGHTS)/ela.safetensors
+	$(EXPORT) detector-$(if $(SUFFIX),cpu,default) --precision=float16 --out=$(WEIGHTS)/detector.safetensors
+	$(if $(LIST),$(LAB) evaluate-detector $(LIST) --model=detector --model=ela --record)
