@@ -1,4 +1,4 @@
-# A small StarGAN, with a recipe that learns to edit within a few thousand steps (docs/editors.md).
+# A small StarGAN, with a recipe meant for a run of a few thousand steps (docs/editors.md).
 extends: stargan-full
 model:
   init_args:
