@@ -1,4 +1,5 @@
-# The bundled detector. It sees no real DeepFake; `make weights` also passes MUCT as data.muct.
+# The default detector at the size for a GPU; `cpu` made the bundled one.
+# It sees no real DeepFake; `make weights` also passes MUCT as data.muct.
 model:
   class_path: lightning_modules.detector.DetectorTask
   init_args:

@@ -35,7 +35,7 @@ def _mesonet(path: Path) -> Detector:
     try:
         import h5py
     except ImportError as error:
-        raise FaceveilError("MesoNet's weights need h5py: pip install 'faceveil[mesonet]'.") from error
+        raise FaceveilError("MesoNet's weights need h5py: pip install h5py.") from error
 
     with h5py.File(path) as file:
         detector = MesoNet(sum(name.startswith("conv2d") for name in file) > 4, framing="full")
