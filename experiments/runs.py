@@ -149,7 +149,8 @@ def load_substitutes(names: list[str], count: int | None = None) -> Ensemble:
 def load_generator(name: str, epsilon: float, colour: float) -> Generator:
     """Take the generator of a run, a file or a bundled model, to train it further with this bound and colour."""
     protector = load_run(name, Protector)
-    generator = Generator(**protector.generator.arguments | {"epsilon": epsilon, "colour": colour})
+    arguments: Config = protector.generator.arguments | {"epsilon": epsilon, "colour": colour}
+    generator = Generator(**arguments)
     generator.load_state_dict(protector.generator.state_dict())
     generator.trained_on = protector.trained_on
     return generator
