@@ -61,8 +61,8 @@ def read_celeba(root: Path) -> Catalogue:
     if not identities and not partition:
         raise FaceveilError(f"{root} should hold {CELEBA_EXPECTED}.")
     header, attributes = _read_list(root, "list_attr_celeba", stems, "-?1|0")
-    widths = {len(values) for values in attributes.values()}
-    if len(widths) > 1 or max(widths, default=0) > len(header):
+    names = [name for name in header if name.lower() != "image_id"]  # Kaggle's list names its first column.
+    if any(len(values) != len(names) for values in attributes.values()):
         raise FaceveilError(f"{root}: every row of list_attr_celeba needs one value for each name in its header.")
     pictures = [
         Picture(
@@ -73,7 +73,7 @@ def read_celeba(root: Path) -> Catalogue:
         )
         for path in paths
     ]
-    return Catalogue("celeba", pictures, header[-widths.pop() :] if widths else [])
+    return Catalogue("celeba", pictures, names)
 
 
 def read_people(root: Path, expected: str = PEOPLE_EXPECTED) -> Catalogue:

@@ -108,6 +108,14 @@ def test_a_bad_label_is_named_by_its_line(celeba_folder, tmp_path):
         read_celeba(root)
 
 
+def test_an_empty_attribute_column_does_not_shift_the_names(celeba_folder, tmp_path):
+    root = shutil.copytree(celeba_folder, tmp_path / "celeba", ignore=shutil.ignore_patterns("list_attr*"))
+    rows = [f"{number:06}.jpg,1," for number in range(1, 25)]
+    (root / "list_attr_celeba.csv").write_text("\n".join(["image_id,Male,Young", *rows]))
+    with pytest.raises(FaceveilError, match="one value for each name"):
+        read_celeba(root)
+
+
 def test_a_pair_draws_each_side_from_its_own_people(people_folder):
     data = FaceSwapDataModule(people_folder, target="person1", batch_size=4)
     assert people_in(data, "target") == {"person1"}
