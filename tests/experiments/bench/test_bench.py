@@ -1,4 +1,5 @@
 import csv
+import mmap
 import os
 import signal
 
@@ -26,7 +27,8 @@ def bench(tmp_path):
 
 def test_ways_sizes_ratios_and_memory(bench, monkeypatch, capsys):
     def hungry(job):
-        np.ones(300_000_000, np.uint8)
+        # Fresh pages: malloc may reuse resident ones that earlier tests freed.
+        np.frombuffer(mmap.mmap(-1, 300_000_000, mmap.MAP_PRIVATE), np.uint8).fill(1)
         return Timing(job.size, 8)
 
     ways = {"baseline": hungry, "python": lambda job: Timing(job.size, 2), "command": lambda job: Command(["site"], 1)}
