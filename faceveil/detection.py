@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,8 +11,7 @@ import torch
 from torch import Tensor
 
 from faceveil.faces.alignment import CROP_COVERAGE, TEMPLATE, alignment_matrix
-from faceveil.faces.cascade import search, shrink
-from faceveil.faces.finder import Face, find_faces
+from faceveil.faces.finder import Face, find_faces, find_filling_face
 from faceveil.model_file import load_model, model_path
 from faceveil.networks.detectors import Detector
 from faceveil.photos.reader import Picture, as_photo
@@ -23,7 +22,6 @@ THRESHOLD = 0.5
 # The side of the face template in pixels of the picture; the eyes are then 15 px apart. Training goes no smaller.
 SMALLEST_FACE = 48
 _BATCH = 8
-_TIGHT_SIDE, _TIGHT_MARGIN, _TIGHT_SCORE = 80, 24, 0.8
 
 
 @dataclass(frozen=True)
@@ -84,17 +82,7 @@ def score_crops(detector: Detector, crops: Tensor) -> Tensor:
 
 def faces_to_judge(pixels: np.ndarray) -> list[Face]:
     """Find the faces of a picture. If there seems to be none, look again for one that fills it, as in a tight crop."""
-    if faces := find_faces(pixels):
-        return faces
-    size = np.array(pixels.shape[1::-1])
-    if size.max() > 2 * size.min():
-        return []
-    # A swap's smeared features are easier to find small, and with room round them.
-    small = np.rint(size * _TIGHT_SIDE / size.max()).astype(int)
-    padded = np.pad(shrink(pixels, *small), [(_TIGHT_MARGIN,) * 2] * 2 + [(0, 0)], "edge")
-    back = np.column_stack([np.diag(size / small), -_TIGHT_MARGIN * size / small])
-    found = [face.moved(back) for face in search([padded], _TIGHT_SIDE / 2)[0][:1] if face.score >= _TIGHT_SCORE]
-    return [replace(face, box=tuple(np.clip(face.box, 0, [*size, *size]).tolist())) for face in found]
+    return find_faces(pixels) or list(filter(None, [find_filling_face(pixels)]))
 
 
 def judge(detector: Detector, pixels: np.ndarray, faces: Sequence[Face]) -> list[Finding]:

@@ -150,3 +150,9 @@ def search(pictures: Sequence[np.ndarray], smallest_face: float, limit: int | No
     frames = [_frames(_suppress(boxes, _CANDIDATE_SCORE, 0.7, limit)) for boxes in refined]
     found = [distinct(f for f in faces if f.score > _CANDIDATE_SCORE) for faces in _read_faces(pyramids, frames)]
     return _second_look(pyramids, found)
+
+
+def read_face(pixels: np.ndarray, box: Sequence[float]) -> Face:
+    """Ask the last network alone about one box, however low its score."""
+    pyramids = [Pyramid(pixels, box[2] - box[0])]
+    return _second_look(pyramids, _read_faces(pyramids, [_frames(np.array([box], float))]))[0][0]

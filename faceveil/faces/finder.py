@@ -9,10 +9,10 @@ import numpy as np
 
 from faceveil.errors import FaceveilError
 from faceveil.faces.alignment import TEMPLATE, align, alignment_matrix
-from faceveil.faces.cascade import search, shrink
+from faceveil.faces.cascade import read_face, search, shrink
 from faceveil.faces.face import Face, distinct
 
-__all__ = ["Face", "find_faces", "find_main_faces"]
+__all__ = ["Face", "find_faces", "find_filling_face", "find_main_faces"]
 
 _SEARCH_SIDE = 2048
 _SMALLEST_FACE = 20  # In pixels.
@@ -21,6 +21,7 @@ _SMALLEST_SHARES = (1 / 50, 1 / 28, 1 / 85)
 _ACCEPTED = 0.9
 _SURE = 0.99
 _PORTRAIT_BATCH = 64
+_FILLING_SIDE, _FILLING_MARGIN, _FILLING_SCORE = 48, 16, 0.8
 _TEMPLATE_PER_BOX = 1.25  # The side of the face template, against that of a box from brow to chin.
 
 
@@ -101,6 +102,19 @@ def _face_in_box(pixels: np.ndarray, box: Sequence[float]) -> Face:
     back = cv2.invertAffineTransform(alignment_matrix(points, 256, 2))
     found = [face.moved(back) for turns in range(4) for face in _search_turned(surroundings, turns, 48)]
     return max([marked, *filter(marked.overlaps, found)], key=lambda face: face.score)
+
+
+def find_filling_face(pixels: np.ndarray) -> Face | None:
+    """Look for a face that fills a tight crop, even a dark or smeared one that `find_faces` passes over."""
+    size = np.array(pixels.shape[1::-1])
+    if size.max() > 2 * size.min():
+        return None
+    small = np.rint(size * _FILLING_SIDE / size.max()).astype(int)
+    stretched = cv2.normalize(shrink(pixels, *small), np.empty(0), 0, 255, cv2.NORM_MINMAX)
+    padded = np.pad(stretched, [(_FILLING_MARGIN,) * 2] * 2 + [(0, 0)], "edge")
+    face = read_face(padded, [_FILLING_MARGIN, _FILLING_MARGIN, *(small + _FILLING_MARGIN)])
+    back = np.column_stack([np.diag(size / small), -_FILLING_MARGIN * size / small])
+    return _clipped(face.moved(back), pixels) if face.score >= _FILLING_SCORE else None
 
 
 def _main_face(faces: list[Face], pixels: np.ndarray) -> Face | None:

@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from skimage import data
 
 import faceveil
 from faceveil import ela
@@ -112,7 +113,18 @@ def test_a_tight_crop_that_the_finder_misses_is_still_judged(pixels, monkeypatch
     assert finding.score is not None
 
 
-def test_a_picture_without_a_face_gives_no_findings():
+def test_a_dark_and_smeared_tight_crop_is_judged(pixels):
+    (face,) = find_faces(pixels)
+    left, top, right, bottom = map(round, face.box)
+    frame = cv2.GaussianBlur(cv2.resize(pixels[top:bottom, left:right], (224, 224)), (0, 0), 5) // 12
+    assert find_faces(frame) == []
+    (finding,) = faceveil.detect(frame)
+    assert finding.score is not None
+
+
+@pytest.mark.parametrize("name", ["coffee", "rocket", "chelsea", "brick", "coins", "clock"])
+def test_a_picture_without_a_face_gives_no_findings(name):
+    assert faceveil.detect(getattr(data, name)()) == []
     assert faceveil.detect(np.zeros((40, 40, 3), np.uint8)) == []
 
 
