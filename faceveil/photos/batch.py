@@ -19,7 +19,7 @@ from faceveil.photos.reader import open_picture
 from faceveil.reports.cards import Card
 
 CLUTTER = "not a picture"
-_PIXELS_AT_ONCE = 60_000_000
+_PIXELS_AT_ONCE = 100_000_000
 _MOST_WORKERS = 8
 
 
@@ -93,7 +93,8 @@ def _attempt(source: Source, work: Callable[[Source], Outcome], budget: _PixelBu
         if not is_picture(path):
             return Outcome(path, "skipped", reason=CLUTTER)
         with open_picture(path) as header:
-            pixels = header.width * header.height
+            # Other formats may hold alpha and 16 bits, and their codecs take more memory.
+            pixels = header.width * header.height * (1 if header.format in ("JPEG", "MPO") else 2)
         with budget.reserve(pixels):
             return work(source)
     except FaceveilError as error:
