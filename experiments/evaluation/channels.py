@@ -15,7 +15,7 @@ from faceveil.faces.finder import find_main_faces
 
 Channel = Callable[[Shot], Shot]
 DIRECT = "direct"
-MEAN_REMOVED = "mean-removed"
+MEAN_REMOVED, ESTIMATE_REMOVED = "mean-removed", "estimate-removed"
 UPLOAD_SIDE = 1080
 
 
@@ -80,6 +80,7 @@ CHANNELS: dict[str, Channel] = {
     "heavy-blur": partial(blurred, sigma=3),
     "median": median,
     "non-local-means": non_local_means,
-    # The opponent knows which photos are protected: the clean one passes, and the other loses its attack's mean.
+    # These opponents know which photos are protected: the clean one passes, and the evaluation cleans the other.
     MEAN_REMOVED: _untouched,
+    ESTIMATE_REMOVED: _untouched,
 }

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from urllib.parse import quote
@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from experiments.evaluation.channels import CHANNELS, DIRECT, MEAN_REMOVED
+from experiments.evaluation.channels import CHANNELS, DIRECT, ESTIMATE_REMOVED, MEAN_REMOVED
 from experiments.evaluation.edit_check import EditCheck
 from experiments.evaluation.equal_visibility import equally_visible
 from experiments.evaluation.gallery import picture_card
@@ -58,6 +58,8 @@ class Evaluation:
     def __init__(self, settings: Settings, photos: PhotoSet, folder: Path, device: torch.device) -> None:
         self.settings, self.photos, self.folder, self.device = settings, photos, folder, device
         self.methods = load_methods(settings, photos.names, device)
+        if ESTIMATE_REMOVED in settings.channels and not all(method.runs_here for method in self.methods.values()):
+            raise FaceveilError(f"The channel {ESTIMATE_REMOVED} runs each attack again, so it cannot take a folder.")
         photos.refuse_training_data({name: method.trained_on for name, method in self.methods.items()})
         self.targets = load_targets(settings.victims, photos.catalogue.attribute_names, device)
         victims = {name: target.victim for name, target in self.targets.items()}
@@ -76,10 +78,10 @@ class Evaluation:
             torch.manual_seed(batch.seed * len(self.batches) + batch.number)
             started = time.perf_counter()
             try:
-                pictures = method.versions[batch.seed % len(method.versions)](batch.subjects)
+                pictures = method.protect(batch.subjects, batch.seed)
             except FaceveilError as error:
                 raise FaceveilError(f"attacks.{attack}: {error}") from error
-            seconds = (time.perf_counter() - started) / len(pictures) if method.timed else np.nan
+            seconds = (time.perf_counter() - started) / len(pictures) if method.runs_here else np.nan
             shots = list(map(Shot.showing, batch.shots, pictures))
             if RAW in self.settings.comparisons:
                 yield attack, RAW, shots, seconds
@@ -129,10 +131,19 @@ class Evaluation:
             self.scores.add(cell, batch.indices, batch.seed, observation.detections)
         return seen
 
+    def _without_estimate(self, batch: Batch, shots: Sequence[Shot], attack: str) -> list[Shot]:
+        """Do as an opponent who has the tool: protect each protected photo again, and take away what that adds."""
+        pairs = zip(batch.subjects, shots, strict=True)
+        subjects = [replace(subject, own=subject.own.showing(shot.pixels)) for subject, shot in pairs]
+        twice = zip(shots, self.methods[attack].protect(subjects, batch.seed), strict=True)
+        return [shot.showing(cv2.addWeighted(shot.pixels, 2, again, -1, 0)) for shot, again in twice]
+
     def _observe_protected(self, batch: Batch, shots: Sequence[Shot], cell: Cell) -> dict[Cell, Observation]:
         shots = list(map(CHANNELS[cell.channel], shots))
         if cell.channel == MEAN_REMOVED:
             shots = [shot.veiled(-self._means[cell.attack, cell.comparison]) for shot in shots]
+        elif cell.channel == ESTIMATE_REMOVED:
+            shots = self._without_estimate(batch, shots, cell.attack)
         seen = {}
         if cell.channel in self.settings.detailed:
             seen[cell] = self.instruments.observe_photos(shots, detect=False)

@@ -36,12 +36,16 @@ class Method:
     Attributes:
         versions: Each gives finished 8-bit photos. Several, such as trainings with other seeds, are pooled.
         trained_on: Marks of the data that trained its models.
-        timed: Whether the time that it takes here is the time of protecting.
+        runs_here: Whether it protects the pixels that it is given, and does not just read finished photos.
     """
 
     versions: Sequence[Protect]
     trained_on: frozenset[str] = frozenset()
-    timed: bool = True
+    runs_here: bool = True
+
+    def protect(self, subjects: Sequence[Subject], seed: int) -> list[np.ndarray]:
+        """Finish the photos with this seed's version."""
+        return self.versions[seed % len(self.versions)](subjects)
 
 
 @dataclass
@@ -141,7 +145,7 @@ def _from_folder(entry: FolderEntry, names: Sequence[str]) -> Method:
             raise FaceveilError(f"{copies[subject.name]} has another size than its original.")
         return pixels
 
-    return Method([lambda subjects: list(map(read, subjects))], timed=False)
+    return Method([lambda subjects: list(map(read, subjects))], runs_here=False)
 
 
 def load_methods(settings: Settings, names: Sequence[str], device: torch.device) -> dict[str, Method]:

@@ -3,5 +3,6 @@ extends: controls
 attacks:
   smooth noise: null
   bundled: {model: strong}
-channels: [direct, jpeg75, halved, realigned, blur, heavy-blur, median, non-local-means, mean-removed]
+channels:
+  [direct, jpeg75, halved, realigned, blur, heavy-blur, median, non-local-means, mean-removed, estimate-removed]
 metrics: []

@@ -59,13 +59,14 @@ def test_protocols_and_equal_visibility(evaluate):
 
 
 def test_each_opponent_removes_what_it_should(evaluate):
-    channels = "channels=[blur,median,non-local-means,mean-removed,realigned,upload]"
+    channels = "channels=[blur,median,non-local-means,mean-removed,estimate-removed,realigned,upload]"
     results = evaluate(STRIPES, "attacks.smooth noise=null", channels, "photos.limit=2", "victims.mirror.size=96")
     assert max(abs(float(row["D"])) for row in results.rows("per-image", attack="none")) < 1e-6
     for channel in ("blur", "median", "non-local-means"):
         assert results.mean("fine noise", channel=channel) < 0.8 * results.mean("fine noise")
-    assert results.mean("stripes", channel="mean-removed") < 0.1 * results.mean("stripes")
-    assert results.mean("fine noise", channel="mean-removed") > results.mean("fine noise")
+    for channel in ("mean-removed", "estimate-removed"):
+        assert results.mean("stripes", channel=channel) < 0.1 * results.mean("stripes")
+        assert results.mean("fine noise", channel=channel) > results.mean("fine noise")
     assert results.mean("stripes", channel="realigned") > results.mean("stripes")
 
 
@@ -82,6 +83,7 @@ def test_folder_of_protected_photos_scores_as_the_attack_that_made_it(evaluate, 
     copies = tmp_path / "results" / "protected" / "ours"
     assert evaluate(*NO_NOISE, f"attacks.peer.folder={copies}").mean("peer") == first > 0
     assert (tmp_path / "results" / "earlier-1" / "summary.csv").read_text().count("ours") > 0
+    assert "cannot take a folder" in refusal(f"attacks.peer.folder={copies}", "channels=[estimate-removed]")
 
     copy = next(copies.rglob("*.png"))
     Image.open(copy).resize((50, 50)).save(copy)
