@@ -37,6 +37,8 @@ class EditingLoss:
         condition: Weight of its mean error on the targets of edited faces.
         cycle: Weight of the L1 error after editing there and back.
         identity: Weight of the L1 error after editing a face to its own conditions.
+        likeness: Weight of the L1 change that the edit makes. It is ours: it keeps the face as the two above do, but
+            needs no second pass through the editor.
         mask_keep: Weight of the share of pixels that the mask keeps, which stops it from keeping all.
         mask_smoothness: Weight of the mask's total variation, summed over a face's pixels.
         mask_barrier: Weight of -log(the share of new colour). It is ours: unlike `mask_keep`, it still has a gradient
@@ -52,6 +54,7 @@ class EditingLoss:
     condition: float = 5
     cycle: float = 10
     identity: float = 0
+    likeness: float = 0
     mask_keep: float = 0
     mask_smoothness: float = 0
     mask_barrier: float = 0
@@ -76,6 +79,8 @@ class EditingLoss:
             gap = of_edited.mean() - of_real.mean()
             probe, wanted_slope = real.lerp(edited, uniform(len(real), 0, 1, real)), 1
         of_probe, _ = self._rate(editor, critic, probe.requires_grad_(), conditions)
+        if self.projection:  # Every patch repeats the conditions' term; summed, its penalty would forbid learning it.
+            of_probe = of_probe.mean(1)
         (slope,) = torch.autograd.grad(of_probe.sum(), probe, create_graph=True)
         penalty = (slope.flatten(1).norm(dim=1) - wanted_slope).square().mean()
         terms = {"critic_gap": gap, "critic_penalty": self.penalty * penalty}
@@ -90,6 +95,8 @@ class EditingLoss:
         terms = {"adversarial": (F.softplus(-realness) if self.projection else -realness).mean()}
         if self.condition:
             terms["condition"] = self.condition * self._error(estimates, editor.heeded(edits.targets))
+        if self.likeness:
+            terms["likeness"] = self.likeness * F.l1_loss(edits.edited.float(), edits.real)
         shares = [edits.share]
         for name, weight, start in (("cycle", self.cycle, edits.edited), ("identity", self.identity, edits.real)):
             if weight:

@@ -1,15 +1,19 @@
 """Layers that StarGAN, GANimation and SaGAN share."""
 
 from collections.abc import Callable
-from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 Norm = Callable[[int], nn.Module]
 
-# No running statistics: StarGAN's authors keep them but never use them, and using them spoils the output.
-affine_instance_norm: Norm = partial(nn.InstanceNorm2d, affine=True)
+
+def instance_norm(channels: int, affine: bool = True) -> nn.Module:
+    """Instance norm as a group norm, which keeps the channels-last layout; InstanceNorm2d's copies doubled a step.
+
+    No running statistics: StarGAN's authors keep them but never use them, and using them spoils the output.
+    """
+    return nn.GroupNorm(channels, channels, affine=affine)
 
 
 def with_conditions(features: Tensor, conditions: Tensor, tapered: bool = False) -> Tensor:
@@ -40,8 +44,8 @@ def hourglass(
     blocks: int,
     halvings: int = 2,
     *,
-    norm: Norm = affine_instance_norm,
-    block_norm: Norm = affine_instance_norm,
+    norm: Norm = instance_norm,
+    block_norm: Norm = instance_norm,
     bias: bool = False,
     groups: int = 1,
 ) -> nn.Sequential:

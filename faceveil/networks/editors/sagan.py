@@ -1,12 +1,13 @@
 """SaGAN, the spatial-attention GAN (Zhang et al., 2018)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from torch import Tensor, nn
 
 from faceveil.errors import FaceveilError
 from faceveil.networks.editors.base import Editor
-from faceveil.networks.editors.layers import hourglass, with_conditions
+from faceveil.networks.editors.layers import hourglass, instance_norm, with_conditions
 
 
 class SaGAN(Editor):
@@ -36,7 +37,7 @@ class SaGAN(Editor):
                 width,
                 blocks,
                 halvings,
-                norm=nn.InstanceNorm2d,
+                norm=partial(instance_norm, affine=False),
                 block_norm=nn.BatchNorm2d,
                 bias=True,
                 groups=models,
