@@ -6,7 +6,6 @@ import signal
 import warnings
 from argparse import ArgumentError
 from contextlib import nullcontext
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import torch
@@ -28,6 +27,7 @@ from experiments.tracking import MetricsFile, start_wandb
 from faceveil.errors import FaceveilError
 from faceveil.model_file import Precision, save_model
 from faceveil.provenance import file_mark
+from lightning_modules.speed import Speed, best_precision
 from lightning_modules.task import Task
 
 DEFAULTS = {
@@ -39,24 +39,6 @@ _QUIETED = ".*(many workers|args parameter|exists and is not empty|logging inter
 _PARSER_NOISE = re.compile(
     "Parser key|Problem with|Does not validate|Subtypes|Errors|Given value|Expected a <class 'None"
 )
-
-
-@dataclass
-class Speed:
-    """The switches of the tuned training path; `Task` describes each."""
-
-    cuda_graph: bool = False
-    compile_networks: bool = False
-    channels_last: bool = True
-
-
-def best_precision(accelerator: str) -> str:
-    """Choose bf16 where the hardware computes in it; emulated, it is slower than full precision."""
-    if accelerator != "cpu" and torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return "bf16-mixed" if native else "32-true"
 
 
 def _one_line(error: BaseException) -> str:
@@ -101,8 +83,7 @@ class Training(LightningCLI):
         except (ArgumentError, MisconfigurationException, OmegaConfBaseException, TypeError, ValueError) as error:
             raise FaceveilError(_one_line(error)) from error
         self.model.seed = self.datamodule.run_seed = self.config.seed_everything
-        for name, value in vars(self.config.speed).items():
-            setattr(self.model, name, value)
+        self.model.speed = Speed(**vars(self.config.speed))
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         parser.add_argument("--speed", type=Speed, default=Speed())

@@ -67,13 +67,12 @@ class DetectorTask(Task):
         false_alarms: float | None = None,
     ) -> None:
         super().__init__()
-        if frozen and not (pretrained or network.trained_on):
+        if frozen and not pretrained:
             raise FaceveilError("Frozen layers need pretrained weights.")
         if false_alarms is not None and not 0 <= false_alarms <= 1:
             raise FaceveilError("false_alarms is a share, from 0 to 1.")
         if pretrained:
             load_pretrained(network, pretrained)
-        network.train().requires_grad_()  # One that an earlier run trained comes frozen.
         if frozen:
             _freeze(network, frozen)
         for layer in network.modules() if fixed_statistics else ():
@@ -111,7 +110,7 @@ class DetectorTask(Task):
         return network.vote(features)
 
     def on_train_start(self) -> None:
-        self.cuda_graph &= not self.frozen  # The cache is looked up on the host.
+        self.speed.cuda_graph &= not self.frozen  # The cache is looked up on the host.
         super().on_train_start()
 
     def optimize(self, batch: Tensors) -> Tensors:

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+_LARGEST_BLOCK = 96
+
 
 def orthogonalize(matrices: Tensor) -> Tensor:
     """Bring the singular values of a stack of matrices near 1, by Jordan et al.'s Newton-Schulz iteration."""
@@ -19,6 +21,13 @@ def orthogonalize(matrices: Tensor) -> Tensor:
         gram = wide @ wide.mT
         wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
     return (wide.mT if tall else wide).float()
+
+
+def _in_blocks(matrices: Tensor) -> Tensor:
+    """Halve large matrices by rows. The iteration's cost grows with the shorter side, and took a third of a step."""
+    while min(matrices.shape[1:]) >= _LARGEST_BLOCK and matrices.shape[1] % 2 == 0:
+        matrices = matrices.reshape(-1, matrices.shape[1] // 2, matrices.shape[2])
+    return matrices
 
 
 class Muon(torch.optim.AdamW):
@@ -49,7 +58,7 @@ class Muon(torch.optim.AdamW):
         velocities = [self.state[weight]["velocity"] for weight in weights]
         torch._foreach_lerp_(velocities, gradients, 1 - self.momentum)
         ahead = torch.stack(torch._foreach_lerp(gradients, velocities, self.momentum))
-        matrices = ahead.flatten(2)
+        matrices = _in_blocks(ahead.flatten(2))
         # This scale gives the update the root mean square of a typical AdamW step.
         updates = orthogonalize(matrices) * (group["lr"] * 0.2 * max(matrices.shape[1:]) ** 0.5)
         for weight, update in zip(weights, updates.reshape(ahead.shape), strict=True):

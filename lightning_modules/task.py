@@ -16,6 +16,7 @@ from faceveil.model_file import describe
 from faceveil.networks.base import Network
 from lightning_modules.cuda_graph import GraphedStep, Tensors
 from lightning_modules.optimization import schedule
+from lightning_modules.speed import Speed, keep_freed_memory
 
 
 class Task(LightningModule):
@@ -26,20 +27,15 @@ class Task(LightningModule):
 
     Attributes:
         seed: The run's seed.
-        cuda_graph: Record `optimize` when training on one GPU. It must then keep its shapes, draw random numbers
-            on the device, and never read a tensor's value on the host.
-        compile_networks: Apply `torch.compile` to the networks that learn.
-        channels_last: Keep convolutions' weights in the layout that is fastest on CPUs and tensor cores.
+        speed: The run's switches.
     """
 
     seed = 0
-    cuda_graph = False
-    compile_networks = False
-    channels_last = True
 
     def __init__(self) -> None:
         super().__init__()
         self.automatic_optimization = False
+        self.speed = Speed()
         self._graphed: GraphedStep | None = None
         self._sums: Tensors = {}
         self._counts: Counter[str] = Counter()
@@ -74,17 +70,19 @@ class Task(LightningModule):
     def setup(self, stage: str) -> None:
         if self.trainer.precision == "16-mixed":
             raise FaceveilError("trainer.precision=16-mixed needs loss scaling; use bf16-mixed or 32-true.")
-        for module in self.modules() if self.channels_last else ():
+        for module in self.modules() if self.speed.channels_last else ():
             if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
                 module.to(memory_format=torch.channels_last)
-        for child in self.children() if self.compile_networks else ():
+        for child in self.children() if self.speed.compile_networks else ():
             if any(parameter.requires_grad for parameter in child.parameters()):
                 child.compile(dynamic=False)
 
     def on_train_start(self) -> None:
         self._total_steps = self.trainer.estimated_stepping_batches
+        if self.speed.keep_memory and self.device.type == "cpu":
+            keep_freed_memory()
         alone_on_gpu = self.device.type == "cuda" and self.trainer.world_size == 1
-        self._graphed = GraphedStep(self._detached_step) if self.cuda_graph and alone_on_gpu else None
+        self._graphed = GraphedStep(self._detached_step) if self.speed.cuda_graph and alone_on_gpu else None
 
     def on_train_epoch_start(self) -> None:
         # Checkpoints hold no random state. This makes a resume exact, and each process's augmentations its own.

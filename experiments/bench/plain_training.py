@@ -25,7 +25,7 @@ from lightning_modules.tcagan import TCAGANTask
 
 PLAIN_SETTINGS = {
     "trainer.precision": "32-true",
-    "speed": {"cuda_graph": False, "compile_networks": False, "channels_last": False},
+    "speed": {"cuda_graph": False, "compile_networks": False, "channels_last": False, "keep_memory": False},
 }
 _MOST_WORKERS = 8
 

@@ -1,0 +1,44 @@
+"""The switches of the tuned training path."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+
+import torch
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+@dataclass
+class Speed:
+    """What a config's `speed` key sets.
+
+    Args:
+        cuda_graph: Record `Task.optimize` when training on one GPU. It must then keep its shapes, draw random
+            numbers on the device, and never read a tensor's value on the host.
+        compile_networks: Apply `torch.compile` to the `forward` of the networks that learn.
+        channels_last: Keep convolutions' weights in the layout that is fastest on CPUs and tensor cores.
+        keep_memory: On a CPU, keep freed memory for the next step.
+    """
+
+    cuda_graph: bool = False
+    compile_networks: bool = False
+    channels_last: bool = True
+    keep_memory: bool = True
+
+
+def best_precision(accelerator: str) -> str:
+    """Choose bf16 where the hardware computes in it; emulated, it is slower than full precision."""
+    if accelerator != "cpu" and torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return "bf16-mixed" if native else "32-true"
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each large tensor back to the system, whose page faults take a quarter of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
