@@ -50,6 +50,11 @@ def sharpen(images: Tensor, amount: Tensor) -> Tensor:
     return images + amount * (images - blur(images, 1.2))
 
 
+def faint_detail(images: Tensor, sigma: float | Tensor, limit: Tensor) -> Tensor:
+    """Return the texture that is finer than `sigma`, without the part of strong edges that passes `limit`."""
+    return (images - blur(images, sigma)).clamp(-limit, limit)
+
+
 def _grain(images: Tensor) -> Tensor:
     """Draw unit noise, mostly in luminance."""
     return torch.randn_like(images[:, :1]) + 0.4 * torch.randn_like(images)
@@ -120,9 +125,8 @@ def _compress(pairs: Tensor) -> Tensor:
 
 
 def _denoise(pairs: Tensor) -> Tensor:
-    """Drop faint detail, such as pores and block edges, and keep the strong edges, as video codecs do."""
-    limit = _draw(pairs, 0.003, 0.025)
-    return pairs - (pairs - blur(pairs, 1.3)).clamp(-limit, limit)
+    """Drop pores and block edges, as video codecs do."""
+    return pairs - faint_detail(pairs, 1.3, _draw(pairs, 0.003, 0.025))
 
 
 def _store(pairs: Tensor) -> Tensor:
@@ -162,4 +166,4 @@ def degrade(pairs: Tensor, protect: Callable[[Tensor], Tensor] | None = None, pr
     # Each kind of fake fills a stretch of the batch, so each group takes from all over it.
     for first in range(min(_STORAGE_GROUPS, len(couples))):
         stored[first::_STORAGE_GROUPS] = _store(couples[first::_STORAGE_GROUPS].flatten(0, 1)).unflatten(0, (-1, 2))
-    return (255 * _some_pairs(stored.flatten(0, 1), 0.2, _cut_off)).round().clamp(0, 255) / 255
+    return (255 * _some_pairs(stored.flatten(0, 1), 0.35, _cut_off)).round().clamp(0, 255) / 255

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from datamodules.blending import face_masks, match_colour, miscolour, template_coordinates
-from datamodules.degradations import chance, choose, sharpen
+from datamodules.degradations import chance, choose, faint_detail, sharpen
 from faceveil.errors import FaceveilError
 from faceveil.faces.alignment import CROP_COVERAGE
 from faceveil.networks.autoencoder import Autoencoder
@@ -28,7 +28,7 @@ def _coarsen(faces: Tensor, sides: Sequence[int]) -> Tensor:
 
 
 def _pose_signature(crops: Tensor) -> Tensor:
-    grey = luminance(resize(crops, 40))
+    grey = resize(luminance(crops), 40)
     return F.normalize(((grey + 0.05) / (blur(grey, 3.0) + 0.05)).log()[..., 14:35, 8:32].flatten(1))
 
 
@@ -69,7 +69,7 @@ class Forger:
         self.swappers = swappers
 
     def _swapped(self, crops: Tensor) -> Tensor:
-        """Take an autoencoder's face. Some get back the fine detail that large swappers draw and ours cannot."""
+        """Take an autoencoder's face. Some get the sharp features or the texture that only large swappers draw."""
         x, y = template_coordinates(crops)
         from_centre = torch.maximum((x - 0.5).abs(), (y - 0.5).abs())
         faces = []
@@ -78,9 +78,10 @@ class Forger:
             face = view(swapper(swapper.look(part)), crops.shape[-1], CROP_COVERAGE, crop_coverage=swapper.coverage)
             faces.append(part.lerp(face, ((swapper.coverage / 2 - from_centre) / 0.04).clamp(0, 1)))
         swapped, count = torch.cat(faces), len(crops)
-        kept = uniform(count, 0.3, 1, crops) * chance(count, 0.3, crops)
-        texture = (crops - blur(crops, 1.5)).clamp(-0.04, 0.04)
-        return swapped + kept * texture
+        texture = faint_detail(crops, uniform(count, 1.2, 2.5, crops), uniform(count, 0.025, 0.06, crops))
+        featured = chance(count, 0.35, crops)
+        swapped = swapped.lerp(crops - texture, featured * uniform(count, 0.4, 0.9, crops))
+        return swapped + texture * (1 - featured) * uniform(count, 0.3, 1, crops) * chance(count, 0.35, crops)
 
     @torch.no_grad()
     def __call__(self, crops: Tensor, donors: Tensor) -> tuple[Tensor, Tensor]:

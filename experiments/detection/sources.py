@@ -15,8 +15,3 @@ def open_detector(source: str) -> Detector:
     )
     detector.fold()
     return detector
-
-
-def trained_detector(run: str) -> Detector:
-    """Load a run or a model file for a config to train further."""
-    return load_run(run, Detector)

@@ -1,12 +1,12 @@
-# The bundled detector: goes on from `cpu-protected` with its batch norms fixed, then calibrates.
-extends: cpu-protected
+# The bundled detector, in about 40 minutes of one core.
+extends: default
 model:
   init_args:
     network:
-      init_args: {run: detector-cpu-protected}
-    fixed_statistics: true
-    false_alarms: 0.01
-    optimization: {lr: 2.5e-4, warmup: 0.06, cooldown: 0.8}
-seed_everything: 2
+      init_args: {size: 128}
+    # The first two stages and the depthwise convolutions take a third of a CPU's time to train.
+    frozen: 'backbone\.([0-2]|\d\.\d\.2\.convolution)'
 data:
-  init_args: {batches_per_epoch: 306}
+  init_args: {batch_size: 12, batches_per_epoch: 700, validation_limit: 256}
+trainer:
+  max_epochs: 4

@@ -7,8 +7,9 @@ model:
       class_path: faceveil.networks.detectors.EfficientNet
       init_args: {scale: 0, size: 192, padded_for: 224}
     pretrained: tf_efficientnet_b0.ns_jft_in1k
-    optimization: {lr: 8e-4, weight_decay: 0.05, warmup: 0.03, cooldown: 0.8}
-    false_alarms: 0.02
+    fixed_statistics: true
+    optimization: {lr: 4e-4, weight_decay: 0.05, warmup: 0.03, cooldown: 0.7}
+    false_alarms: 0.01
 data:
   class_path: datamodules.simulated_fakes.SimulatedFakesDataModule
   init_args:
@@ -18,6 +19,7 @@ data:
       init_args:
         names: [substitutes]
     protector: strong
+    muct_share: 0.25
     batch_size: 64
     batches_per_epoch: 500
     limit: 12000

@@ -7,6 +7,7 @@ model:
       class_path: faceveil.networks.detectors.MesoNet
       init_args: {size: 128, coverage: 1.0}
     pretrained: null
+    fixed_statistics: false
     optimization: {lr: 3e-3, weight_decay: 0.01}
     false_alarms: 1 # Calibrated for equal classes, since table V gives accuracy.
 data:

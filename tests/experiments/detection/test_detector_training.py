@@ -1,5 +1,4 @@
 import csv
-from itertools import pairwise
 
 import pytest
 import timm
@@ -12,14 +11,14 @@ from datamodules.muct import MuctDataModule
 from experiments.config import CONFIGS
 from experiments.detection.sources import open_detector
 from experiments.lab import main
-from faceveil.networks.detectors import Backbone, CapsuleForensics
+from faceveil.networks.detectors import Backbone, CapsuleForensics, EfficientNet
+from faceveil.networks.detectors.pretrained import load_pretrained
 from lightning_modules.calibration import fit_calibration
 
 QUIET = ["trainer.enable_progress_bar=false", "trainer.precision=32-true", "trainer.accelerator=cpu"]
 
 ONE_STEP = ["data.batch_size=2", "data.batches_per_epoch=1", "trainer.max_epochs=1", "data.identity_range=[0, 1]"]
 ONE_STEP += ["data.validation_limit=2"]
-CPU_STAGES = ["cpu-start", "cpu-protected", "cpu"]
 WITHOUT_MODELS = ["data.swappers=null", "data.shares.swapped=0", "data.protector=null"]
 
 
@@ -77,7 +76,7 @@ def test_a_frozen_backbone_sees_each_picture_once(muct_folder, tmp_path, small_t
     assert all(torch.allclose(before[name].float(), after[name].float(), atol=1e-3) for name in after)
 
 
-@pytest.mark.parametrize("config", sorted({path.stem for path in (CONFIGS / "detector").iterdir()} - set(CPU_STAGES)))
+@pytest.mark.parametrize("config", sorted({path.stem for path in (CONFIGS / "detector").iterdir()} - {"cpu"}))
 def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path, small_timm):
     settings = [*ONE_STEP, "model.network.size=32", *(WITHOUT_MODELS if config != "default" else [])]
     if config == "cnn-detection":
@@ -96,22 +95,16 @@ def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path,
     assert detector.trained_on
 
 
-def test_the_cpu_recipe_goes_on_from_its_start_and_keeps_its_frozen_layers(celeba_folder, tmp_path, capsys):
-    save_file(timm.create_model("tf_efficientnet_b0").state_dict(), tmp_path / "tf_efficientnet_b0.safetensors")
-    start = [f"model.pretrained={tmp_path / 'tf_efficientnet_b0.safetensors'}", "model.network.size=32"]
-    assert fit("detector/cpu-protected", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS) == 2
-    assert "make train-detector CONFIG=cpu-start" in capsys.readouterr().err
-    for stage, own in zip(CPU_STAGES, [start, [], []], strict=True):
-        assert fit(f"detector/{stage}", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS, *own) == 0
-    weights = [load_file(tmp_path / f"detector-{stage}" / "model.safetensors") for stage in CPU_STAGES]
-
-    def moved(name):
-        return [(before[name] - after[name]).abs().max() > 0 for before, after in pairwise(weights)]
-
-    assert moved("backbone.2.0.0.norm.running_mean") == moved("backbone.5.0.2.convolution.weight") == [False, False]
-    assert moved("backbone.5.0.0.norm.running_mean") == [True, False]
-    assert moved("head.1.weight") == [True, True]
-    assert torch.allclose(weights[0]["head.1.weight"], weights[2]["head.1.weight"], atol=0.003)
+def test_the_cpu_recipe_keeps_its_frozen_layers_and_statistics(celeba_folder, tmp_path):
+    start = tmp_path / "tf_efficientnet_b0.safetensors"
+    save_file(timm.create_model("tf_efficientnet_b0").state_dict(), start)
+    settings = [f"model.pretrained={start}", "model.network.size=32", "export_precision=float32"]
+    assert fit("detector/cpu", celeba_folder, tmp_path, *ONE_STEP, *WITHOUT_MODELS, *settings) == 0
+    load_pretrained(untrained := EfficientNet(size=32, padded_for=224), str(start))
+    before, after = untrained.state_dict(), load_file(tmp_path / "detector-cpu" / "model.safetensors")
+    names = ["2.0.0.convolution.weight", "5.0.2.convolution.weight", "5.0.0.norm.running_mean", "5.0.0.norm.bias"]
+    moved = [not torch.equal(before[f"backbone.{name}"], after[f"backbone.{name}"]) for name in names]
+    assert moved == [False, False, False, True]
 
 
 @pytest.mark.parametrize(
