@@ -78,7 +78,6 @@ weights-protection: install
 	$(FIT) --config=substitute/paper$(SUFFIX)
 	$(FIT) --config=tcagan/paper$(SUFFIX)
 	$(FIT) --config=substitute/strong$(SUFFIX)
-	$(if $(SUFFIX),$(FIT) --config=tcagan/strong-cpu-start)
 	$(FIT) --config=tcagan/strong$(SUFFIX)
 	$(FIT) --config=faceswap/stand-in$(SUFFIX)
 	$(EXPORT) tcagan-paper$(SUFFIX) --precision=float16 --out=$(WEIGHTS)/paper.safetensors
@@ -89,8 +88,7 @@ weights-protection: install
 # LIST= names labelled pictures, whose error rates are then stored for `faceveil detect` to print.
 weights-detection: weights-protection
 	$(LAB) fit $(call option,data,MUCT) $(call option,runs,RUNS) --config=ela/paper
-	$(foreach stage,$(if $(SUFFIX),cpu-start cpu-protected cpu,default),\
-		$(FIT) --config=detector/$(stage) data.muct=$(call quote,$(value MUCT)) &&) true
+	$(FIT) --config=detector/$(if $(SUFFIX),cpu,default) data.muct=$(call quote,$(value MUCT))
 	$(EXPORT) ela-paper --precision=float16 --out=$(WEIGHTS)/ela.safetensors
 	$(EXPORT) detector-$(if $(SUFFIX),cpu,default) --precision=float16 --out=$(WEIGHTS)/detector.safetensors
 	$(if $(LIST),$(LAB) evaluate-detector $(LIST) --model=detector --model=ela --record)

@@ -1,5 +1,6 @@
 """The two sides of a face-swap pair."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -24,6 +25,7 @@ class FaceSwapDataModule(FaceDataModule):
         source: The one identity to swap from; by default, everybody else. As in the paper, the pair then trains on
             all of that person's photos, and its previews show those photos.
         target_faces: The size of the set of unrelated faces. The run's seed picks them.
+        target_share: Target faces in a training batch, for each source face. A small set needs fewer.
     """
 
     def __init__(
@@ -32,11 +34,14 @@ class FaceSwapDataModule(FaceDataModule):
         target: str | int | None = None,
         source: str | int | None = None,
         target_faces: int = 40,
+        target_share: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(root, **kwargs)
         self.target, self.source = (None if name is None else str(name) for name in (target, source))
-        self.target_faces = target_faces
+        if target_faces < 1 or target_share <= 0:
+            raise FaceveilError("target_faces and target_share must be positive.")
+        self.target_faces, self.target_share = target_faces, target_share
 
     def _pictures_of(self, identity: str | None, catalogue: Catalogue, split: str) -> list[Picture]:
         pictures = [replace(picture, split=split) for picture in catalogue.pictures if picture.identity == identity]
@@ -66,5 +71,6 @@ class FaceSwapDataModule(FaceDataModule):
 
     def gather(self, rows: Tensor) -> Batch:
         # Drawn from the rows, so that the batches of a resumed run are those of the unbroken one.
-        drawn = np.random.default_rng(rows.numpy()).integers(len(self._targets), size=len(rows))
+        count = math.ceil(len(rows) * (self.target_share if self.trainer and self.trainer.training else 1))
+        drawn = np.random.default_rng(rows.numpy()).integers(len(self._targets), size=count)
         return super().gather(rows) | {"target": self.images(self._targets[drawn])}

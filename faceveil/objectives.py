@@ -84,8 +84,7 @@ class StrongDisruption(Disruption):
     Args:
         targets: The mean that each figure of `faceveil.visibility` should have.
         zoom: How far the substitutes' views vary in scale, standing in for other tools' crops.
-        blur: The largest blur, in pixels, that an upload or a denoiser applies to both faces.
-        subtraction: The share of faces from which an opponent subtracts the batch's mean perturbation.
+        blur: The largest blur, in pixels, that an upload or a denoiser applies to both faces. Most get far less.
     """
 
     log_weights: Tensor
@@ -93,18 +92,16 @@ class StrongDisruption(Disruption):
     # Visibility grows with about the fourth power of the amplitude, so no face strays far from the targets.
     _STEEPNESS = 4
 
-    def __init__(self, targets: dict[str, float], zoom: float = 0.08, blur: float = 0, subtraction: float = 0) -> None:
+    def __init__(self, targets: dict[str, float], zoom: float = 0.08, blur: float = 0) -> None:
         super().__init__()
         if unknown := targets.keys() - GROWTH.keys():
             raise ValueError(f"unknown target {unknown.pop()}; the figures are {', '.join(GROWTH)}")
-        self.targets, self.zoom, self.blur, self.subtraction = targets, zoom, blur, subtraction
-        self.register_buffer("log_weights", torch.full((len(targets),), -1.0))
+        self.targets, self.zoom, self.blur = targets, zoom, blur
+        self.register_buffer("log_weights", torch.full((len(targets),), -2.0))
 
     def _as_received(self, clean: Tensor, protected: Tensor) -> tuple[Tensor, Tensor]:
-        if count := round(self.subtraction * len(clean)):
-            protected = torch.cat([protected[:count] - (protected - clean).mean(0), protected[count:]])
         if self.blur:
-            sigma = 0.1 + self.blur * uniform(len(clean), 0, 1, clean).square()
+            sigma = 0.1 + self.blur * uniform(len(clean), 0, 1, clean) ** 4
             clean, protected = blur(clean, sigma), blur(protected, sigma)
         return clean, protected
 

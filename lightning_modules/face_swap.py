@@ -51,11 +51,13 @@ class FaceSwapTask(Task):
     def optimize(self, batch: Tensors) -> Tensors:
         swapper, crops = self.pair.swapper, torch.cat([batch["image"], batch["target"]])
         poses = random_poses(len(crops), degrees=10, zoom=0.05, shift=0.05, flip=0.5, device=crops.device)
-        faces = view(crops, swapper.output_size, swapper.coverage, poses)
+        faces = view(crops, max(swapper.size, swapper.output_size), swapper.coverage, poses)
         if self.colour_jitter:
             faces = jitter_colour(faces, self.colour_jitter)
-        warped = elastic_warp(resize(faces, swapper.size), self.warp)
-        source, target = self._loss(torch.cat(self.pair(*warped.chunk(2))), faces).view(2, -1).mean(1)
+        sides = [len(batch["image"]), len(batch["target"])]
+        rebuilt = self.pair(*elastic_warp(resize(faces, swapper.size), self.warp).split(sides))
+        losses = self._loss(torch.cat(rebuilt), resize(faces, swapper.output_size))
+        source, target = (side.mean() for side in losses.split(sides))
         self.descend(source + target)
         return {"loss": source + target, "source": source, "target": target}
 

@@ -6,12 +6,13 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from faceveil.attacks.gradient import PGD
 from faceveil.attacks.protector import Protector
 from faceveil.networks.autoencoder import Autoencoder, Ensemble
 from faceveil.networks.critic import Critic
 from faceveil.networks.generator import Generator
 from faceveil.objectives import Disruption, PaperDisruption, adversarial_loss, cycle_loss
-from faceveil.transforms import resize, vary_faces, within_ball
+from faceveil.transforms import resize, vary_faces
 from lightning_modules.cuda_graph import Tensors
 from lightning_modules.optimization import Optimization
 from lightning_modules.task import Task
@@ -35,8 +36,6 @@ class TCAGANTask(Task):
         post_regularize: Export the first substitute too, so that protection applies Algorithm 1.
         limits: The visibility figures that no face protected by the exported model may pass.
     """
-
-    _PGD_STEPS = 5
 
     def __init__(
         self,
@@ -75,12 +74,9 @@ class TCAGANTask(Task):
 
     def _pgd(self, clean: Tensor) -> Tensor:
         epsilon, objective = self.generator.epsilon, PaperDisruption()
-        attacked = within_ball(clean, clean + epsilon * (2 * torch.rand_like(clean) - 1), epsilon)
-        for _ in range(self._PGD_STEPS):
-            loss = objective(self.groups[self.phase()], clean, attacked.requires_grad_())["loss"].sum()
-            (gradient,) = torch.autograd.grad(loss, attacked)
-            attacked = within_ball(clean, attacked.detach() - epsilon / 2 * gradient.sign(), epsilon)
-        return attacked
+        attack, group = PGD(self.substitutes, epsilon, steps=5, step_share=0.5), self.groups[self.phase()]
+        start = attack.start(clean, epsilon)
+        return attack.climb(lambda crops: -objective(group, clean, crops)["loss"], clean, start, momentum=0)
 
     def _adversarial_loss(self, clean: Tensor, protected: Tensor, cleaned: Tensor) -> Tensor:
         assert self.legitimate_critic is not None
@@ -128,5 +124,5 @@ class TCAGANTask(Task):
 
     def exported(self) -> Protector:
         protector = Protector(self.generator, self.substitute if self.post_regularize else None, self.limits)
-        protector.trained_on = self.substitutes.trained_on | self.generator.trained_on
+        protector.trained_on = self.substitutes.trained_on
         return protector

@@ -29,6 +29,8 @@ TINY = {
         *("model.editor.size=32", "model.editor.width=4", "model.critic.width=4", "model.critic.depth=3"),
         *("data.attributes=[Male, Smiling]", *QUICK),
     ],
+    "editor/classifier": ["model.network.size=32", "model.network.width=4", "data.attributes=[Male, Smiling]", *QUICK],
+    "detector": ["model.network.size=32", "model.pretrained=null", "model.frozen=null", *QUICK],
     "tcagan": ["model.generator.init_args={size: 40, widths: [8, 16], depth: 1}", *QUICK],
 }
 
@@ -112,7 +114,7 @@ def fit_words(celeba_folder):
     """Return a function that gives the words of a tiny `faceveil-lab fit`."""
 
     def words(config, runs, *more):
-        shrunk = TINY[config.partition("/")[0]]
+        shrunk = TINY.get(config) or TINY[config.partition("/")[0]]
         return ["fit", f"--config={config}", f"--data={celeba_folder}", f"--runs={runs}", *shrunk, *map(str, more)]
 
     return words

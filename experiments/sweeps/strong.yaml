@@ -7,14 +7,16 @@ command: ["${env}", "${program}", sweep, --parameters, "${args_json}"]
 parameters:
   config: {value: tcagan/strong}
   trainer.max_epochs: {value: 1}
-  data.batches_per_epoch: {value: 800}
   row:
     values:
       - {label: whole recipe}
-      - {label: 3 substitutes, model.substitutes.count: 3}
-      - {label: some colour, model.generator.colour: 0.3, model.objective.targets.tint: 1.3}
+      - {label: two substitutes, model.substitutes.count: 2}
+      - {label: no guides, model.generator.guided: false}
+      - {label: one sign, model.generator.reversible: false}
+      - {label: no blur, model.objective.blur: 0}
       - {label: half resolution, model.generator.full_resolution: false}
-      - {label: no opponents, model.objective.blur: 0, model.objective.subtraction: 0}
+      - {label: some colour, model.generator.colour: 0.3, model.objective.targets.tint: 1.3}
       - label: cycle and critics
         model.cycle: unidirectional
-        model.critic: {class_path: faceveil.networks.critic.Critic}
+        model.critic: {class_path: faceveil.networks.critic.Critic, init_args: {widths: [8, 16, 32]}}
+      - {label: post-regularization, model.post_regularize: true}

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from faceveil.faces.alignment import CROP_COVERAGE
 from faceveil.networks.base import Network
+from faceveil.networks.guides import CHANNELS, edge_maps, lighter_side, pixel_maps
 
 
 class _GatedBlock(nn.Module):
@@ -21,6 +22,19 @@ class _GatedBlock(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return features + self.mix(F.glu(self.expand(features), dim=1))
+
+
+class _Place(nn.Module):
+    """Add learned maps: in an aligned crop, a place is nearly a part of the face."""
+
+    _GAIN = 5  # At the convolutions' learning rate they would take most of a run to grow.
+
+    def __init__(self, width: int, side: int) -> None:
+        super().__init__()
+        self.maps = nn.Parameter(torch.zeros(1, width, side, side))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + (self._GAIN * self.maps).to(features.dtype)
 
 
 def _blocks(width: int, count: int) -> list[nn.Module]:
@@ -40,6 +54,8 @@ class Generator(Network):
         full_resolution: Draw every pixel, instead of enlarging a perturbation of half the size.
         centred: Remove each channel's mean before tanh. Eq. 3 rewards a uniform wash first, which saturates tanh and
             ends the learning, though it disturbs no swap.
+        guided: Read `edge_maps` in place of pixels, and learn maps of place. It learns several times faster.
+        reversible: Draw the negative on half of all faces, so that the mean perturbation is no use to an opponent.
     """
 
     envelope: Tensor
@@ -54,16 +70,20 @@ class Generator(Network):
         fade: float = 0.0,
         full_resolution: bool = True,
         centred: bool = False,
+        guided: bool = False,
+        reversible: bool = False,
     ) -> None:
         super().__init__()
         if size % 2 ** len(widths):
             raise ValueError(f"size must be a multiple of {2 ** len(widths)}")
         self.size, self.coverage, self.epsilon, self.colour = size, CROP_COVERAGE, epsilon, colour
-        self.full_resolution, self.centred = full_resolution, centred
-        self.stem = nn.Conv2d(16, widths[0], 3, padding=1)
+        self.full_resolution, self.centred, self.guided = full_resolution, centred, guided
+        self.stem = nn.Conv2d(CHANNELS, widths[0], 3, padding=1)
+        self.reversal = nn.Parameter(torch.zeros(widths[0])) if reversible else None
         self.down, self.up, self.refine = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         for level, (fine, coarse) in enumerate(pairwise(widths)):
-            self.down.append(nn.Sequential(nn.Conv2d(fine, coarse, 3, 2, 1), *_blocks(coarse, depth)))
+            place = [_Place(coarse, size >> level + 2)] if guided and level == 1 else []
+            self.down.append(nn.Sequential(nn.Conv2d(fine, coarse, 3, 2, 1), *place, *_blocks(coarse, depth)))
             self.up.append(nn.Conv2d(coarse, fine, 1, bias=False))
             self.refine.append(nn.Sequential(*_blocks(fine, depth if level else 1)))
         self.head = nn.Conv2d(widths[0], 8, 3, padding=1)
@@ -72,14 +92,12 @@ class Generator(Network):
         inside = ((1 - torch.hypot(steps, steps[:, None])) / fade).clamp(0, 1) if fade else torch.ones(size, size)
         self.register_buffer("envelope", inside * inside * (3 - 2 * inside), persistent=False)
 
-    def _inputs(self, crops: Tensor) -> Tensor:
-        # Fine detail is amplified here, before half precision would round it away beside the brightness.
-        grey = crops.mean(1, keepdim=True)
-        detail = 16 * (grey - F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False))
-        return F.pixel_unshuffle(torch.cat([4 * crops - 2, detail], 1), 2)
-
     def forward(self, crops: Tensor) -> Tensor:
-        levels = [self.stem(self._inputs(crops).contiguous(memory_format=torch.channels_last))]
+        maps = edge_maps(crops) if self.guided else pixel_maps(crops)
+        levels = [self.stem(maps.contiguous(memory_format=torch.channels_last))]
+        sign = 1 if self.reversal is None else lighter_side(crops)
+        if self.reversal is not None:
+            levels[0] = levels[0] + (sign * self.reversal[:, None, None]).to(levels[0].dtype)
         for down in self.down:
             levels.append(down(levels[-1]))
         features = levels.pop()
@@ -95,4 +113,4 @@ class Generator(Network):
         change = common + self.colour * (colours - colours.mean(1, keepdim=True))
         if self.centred:
             change = change - change.mean((2, 3), keepdim=True)
-        return self.epsilon * change.tanh() * self.envelope
+        return self.epsilon * sign * change.tanh() * self.envelope

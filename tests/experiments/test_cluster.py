@@ -20,7 +20,7 @@ face_cache._build = lambda *arguments: (built.append(1), build(*arguments))
 class Witness(Callback):
     def on_train_batch_start(self, trainer, task, batch, index):
         if trainer.global_step == 0:
-            self.first = {"draw": torch.rand(()), "rows": batch["index"]}
+            self.first = {"draw": torch.rand(()), "faces": batch["image"].sum((1, 2, 3))}
 
     def on_train_end(self, trainer, task):
         seen = self.first | {"weights": task.state_dict(), "built": len(built)}
@@ -55,7 +55,7 @@ def run_two(tmp_path, start_lab):
         ranks = [torch.load(tmp_path / "run" / f"rank{rank}.pt") for rank in (0, 1)]
         torch.testing.assert_close(ranks[0]["weights"], ranks[1]["weights"], rtol=0, atol=0)
         assert ranks[0]["draw"] != ranks[1]["draw"]
-        assert not set(ranks[0]["rows"].tolist()) & set(ranks[1]["rows"].tolist())
+        assert not set(ranks[0]["faces"].tolist()) & set(ranks[1]["faces"].tolist())
         return ranks
 
     return run
@@ -85,7 +85,10 @@ def test_tcagan_on_two_processes(recipe, nodes, run_two, fit_words, tiny_runs, t
         )
 
 
-@pytest.mark.parametrize("config", ["substitute/paper", "faceswap/liae", "editor/sagan-full"])
+@pytest.mark.parametrize(
+    "config", ["substitute/paper", "faceswap/liae", "editor/sagan-full", "editor/classifier", "detector/mesonet"]
+)
 def test_other_modules_on_two_processes(config, run_two, fit_words, tmp_path):
-    run_two(fit_words(config, tmp_path), ["callbacks.sample_images.SampleImages"], nodes=1)
+    plots = ["callbacks.detector_plots.DetectorPlots"] * config.startswith("detector")
+    run_two(fit_words(config, tmp_path), ["callbacks.sample_images.SampleImages", *plots], nodes=1)
     assert (tmp_path / "run" / "model.safetensors").exists()

@@ -15,6 +15,7 @@ from experiments.lab import main
 from experiments.runs import Run
 from experiments.training import Training
 from faceveil.model_file import load_model, read_provenance
+from faceveil.networks.swap_pair import DecoderPair
 
 EVERY_STEP = "trainer.log_every_n_steps=10"
 
@@ -35,6 +36,15 @@ def test_each_pair_learns_both_sides(design, fit_words, tmp_path, logged):
         assert preview.size == (4 * 32, 5 * 32)
 
 
+def test_a_pair_may_draw_smaller_than_it_sees_and_take_fewer_targets(fit_words, tmp_path, monkeypatch):
+    seen, forward = [], DecoderPair.forward
+    monkeypatch.setattr(DecoderPair, "forward", lambda *sides: seen.append([*map(len, sides[1:])]) or forward(*sides))
+    settings = "model.pair.swapper.output_size=16", "data.target_share=0.5"
+    assert main(fit_words("faceswap/original", tmp_path, *settings)) == 0
+    assert seen == [[4, 2], [4, 2], [4, 4]]
+    assert load_model(tmp_path / "faceswap-original" / "model.safetensors")(torch.rand(1, 3, 32, 32)).shape[-1] == 16
+
+
 @pytest.mark.parametrize("recipe", ["paper", "strong"])
 def test_the_generator_learns_to_disturb(recipe, tiny_runs, fit_words, tmp_path, logged):
     substitute = f"model.substitutes.names=[{tiny_runs / 'substitute-paper'}]"
@@ -48,13 +58,17 @@ def test_the_generator_learns_to_disturb(recipe, tiny_runs, fit_words, tmp_path,
     assert (load_model(tmp_path / f"tcagan-{recipe}" / "model.safetensors").substitute is None) == (recipe == "strong")
 
 
-def test_a_trained_generator_can_be_trained_further(tiny_runs, tmp_path, celeba_folder, tiny):
-    start, substitute = tiny_runs / "tcagan-paper", tiny_runs / "substitute-paper"
-    words = ["fit", "--config=tcagan/strong-cpu", f"--data={celeba_folder}", f"--runs={tmp_path}", *tiny["tcagan"][1:]]
-    assert main([*words, f"model.generator.name={start}", f"model.substitutes.names=[{substitute}]"]) == 0
-    before, after = (load_model(run / "model.safetensors").generator for run in (start, tmp_path / "tcagan-strong-cpu"))
-    assert (before.colour, after.colour) == (1, 0)
-    assert 0 < (after.stem.weight - before.stem.weight).abs().max() < 0.01
+@pytest.mark.parametrize(
+    "config",
+    ["substitute/paper", "tcagan/paper", "tcagan/strong", "faceswap/liae", "editor/stargan", "detector/default"],
+)
+def test_bf16_gives_the_loss_of_full_precision(config, tiny_runs, fit_words, tmp_path, logged):
+    substitute = [f"model.substitutes.names=[{tiny_runs / 'substitute-paper'}]"] * config.startswith("tcagan")
+    for precision in ("32-true", "bf16-mixed"):
+        settings = f"--name={precision}", f"trainer.precision={precision}", "data.validation_limit=2"
+        assert main(fit_words(config, tmp_path, *substitute, *settings)) == 0
+    full, half = (logged(tmp_path / name, "train/loss")[2] for name in ("32-true", "bf16-mixed"))
+    assert half == pytest.approx(full, rel=0.15)
 
 
 def test_quality_is_logged_before_and_after_post_regularization(tiny_runs, logged):
@@ -76,15 +90,14 @@ def test_a_run_can_be_measured_again(command, prefix, tiny_runs, capsys):
 def test_every_packaged_config_builds(path, tiny_runs, tmp_path):
     config = load_config(path)
     variants = [changes for changes in config.pop("variants", {}).values() if "extends" not in changes]
-    for changes in variants[:8] or [{}]:
+    for changes in variants[:9] or [{}]:
         settings = changes | {"data.root": "unused"}
         if path.parent.name == "tcagan":
             settings["model.substitutes.names"] = [str(tiny_runs / "substitute-paper")]
-        if (path.parent.name, path.stem) == ("tcagan", "strong-cpu"):
-            settings["model.generator.name"] = str(tiny_runs / "tcagan-paper")
         network = Training(override(config, settings), Run(tmp_path)).model.exported()
+        drawn = getattr(network, "output_size", network.size)
         with torch.no_grad():
-            assert network(torch.rand(1, 3, network.size, network.size)).shape[-1] >= network.size
+            assert network(torch.rand(1, 3, network.size, network.size)).shape[-1] == drawn
 
 
 def test_variants_train_in_one_call_and_export_as_an_ensemble(tmp_path, celeba_folder, tiny):

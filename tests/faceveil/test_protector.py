@@ -49,3 +49,19 @@ def test_a_grey_faded_generator_adds_no_colour_and_spares_the_border():
     assert tint(crops, crops + change).max() < 1e-3
     assert not change[..., [0, -1], :].any()
     assert not change[..., [0, -1]].any()
+
+
+@given(seed=st.integers(0, 999))
+def test_a_reversible_generator_draws_the_negative_on_a_face_lit_from_the_other_side(seed):
+    torch.manual_seed(seed)
+    generator = Generator(40, [8, 8, 8], guided=True, reversible=True)
+    generator.head.bias.data.fill_(20)
+    crop = (0.2 * torch.rand(1, 3, 40, 40) + torch.linspace(0.7, 0.2, 40)).clamp(0, 1)
+    copy = (crop + 0.01 * torch.randn_like(crop)).clamp(0, 1)
+    changes = generator(torch.cat([crop, copy, crop.flip(-1)])).mean((1, 2, 3))
+    assert changes.tolist() == pytest.approx([0.03, 0.03, -0.03], abs=1e-4)
+
+
+@pytest.mark.parametrize("level", [0.0, 0.5, 1.0])
+def test_a_guided_generator_takes_a_flat_crop(level):
+    assert Generator(40, [8, 8, 8], guided=True)(torch.full((1, 3, 40, 40), level)).isfinite().all()

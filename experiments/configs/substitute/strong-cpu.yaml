@@ -1,4 +1,4 @@
-# Six swap-like substitutes in about 40 minutes of one core. The last two have deeper decoders.
+# Nine swap-like substitutes in two hours of one core. The `long` ones see five times as many faces as the others.
 extends: strong
 model:
   init_args:
@@ -13,6 +13,32 @@ data:
 trainer:
   max_epochs: 4
 variants:
+  long-original:
+    seed_everything: 41
+    data.init_args: {batch_size: 24, batches_per_epoch: 800, target_faces: 64}
+    model.init_args: {warp: 0.025, colour_jitter: 0.12, optimization: {lr: 2.5e-3}}
+    model.pair.swapper.init_args: {coverage: 0.85, bottleneck_widths: [96, 64], decoder_widths: [48, 24, 16]}
+  long-liae:
+    seed_everything: 42
+    data.init_args: {batch_size: 32, batches_per_epoch: 1100, target_faces: 64, target_share: 0.5}
+    model.init_args: {warp: 0.02, colour_jitter: 0.12, optimization: {lr: 2.5e-3}}
+    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
+    model.pair.swapper.init_args:
+      size: 96
+      output_size: 64
+      coverage: 0.95
+      encoder_widths: [16, 32, 64, 96]
+      code: 128
+      bottleneck_widths: [64, 40]
+      decoder_widths: [48, 32]
+      pixel_shuffle_output: true
+      normalize: true
+      code_copies: 2
+  long-wide:
+    seed_everything: 43
+    data.init_args: {batch_size: 32, batches_per_epoch: 850, target_faces: 32, target_share: 0.5}
+    model.init_args: {warp: 0.025, colour_jitter: 0.05, optimization: {lr: 2.5e-3}}
+    model.pair.swapper.init_args: {coverage: 1.0, bottleneck_widths: [96, 64], decoder_widths: [48, 24, 16]}
   light-wide: &light
     seed_everything: 31
     data.batches_per_epoch: 500

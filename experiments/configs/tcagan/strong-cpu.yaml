@@ -1,18 +1,14 @@
-# The bundled model: `strong-cpu-start` cooled down in grey, on one more substitute, in five minutes of one core.
-extends: strong-cpu-start
-seed_everything: 1
+# The bundled model, in about 20 minutes of one core.
+extends: strong
 model:
   init_args:
     generator:
-      class_path: experiments.runs.load_generator
-      init_args: {name: tcagan-strong-cpu-start, epsilon: 0.0313, colour: 0}
+      init_args: {widths: [16, 24, 40, 64, 96], depth: 1}
     substitutes:
-      init_args: {count: null}
-    objective:
-      init_args:
-        targets: {banding: 0.37}
-    optimization: {lr: 1.5e-3, warmup: 0.05, cooldown: 0.9}
+      init_args: {names: [substitute-strong-cpu]}
+    substitutes_per_step: 2
+    optimization: {lr: 3e-3}
 data:
-  init_args: {batches_per_epoch: 600}
+  init_args: {batch_size: 8, batches_per_epoch: 500, validation_limit: 16}
 trainer:
-  max_epochs: 1
+  max_epochs: 5

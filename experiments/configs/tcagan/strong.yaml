@@ -1,4 +1,4 @@
-# Our recipe, sized for one GPU: many swap-like substitutes, the strong objective, and a faint, grey change that fades out.
+# Our recipe, sized for one GPU: many swap-like substitutes, the strong objective, and a faint, grey, fading change.
 model:
   class_path: lightning_modules.tcagan.TCAGANTask
   init_args:
@@ -10,7 +10,9 @@ model:
         depth: 2
         epsilon: 0.0313 # 8 levels of 255, which is what 0.03 rounds to.
         colour: 0 # Colour added 3% of D, and pink streaks on skin.
-        fade: 0.25
+        fade: 0.2
+        guided: true
+        reversible: true
     substitutes:
       class_path: experiments.runs.load_substitutes
       init_args:
@@ -19,10 +21,9 @@ model:
     objective:
       class_path: faceveil.objectives.StrongDisruption
       init_args:
-        targets: {dissimilarity: 0.052, banding: 0.37}
-        blur: 1.0
-        subtraction: 0.25
-    limits: {dissimilarity: 0.06, banding: 0.43}
+        targets: {dissimilarity: 0.048, banding: 0.37}
+        blur: 3
+    limits: {dissimilarity: 0.07, banding: 0.43}
     augment: true
     optimization: {method: muon, lr: 1.5e-3, weight_decay: 0.05, warmup: 0.02, cooldown: 0.7}
 data:
