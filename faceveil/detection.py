@@ -8,14 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from faceveil.faces.alignment import CROP_COVERAGE, TEMPLATE, alignment_matrix
+from faceveil.faces.alignment import alignment_matrix
 from faceveil.faces.finder import Face, find_faces, find_filling_face
 from faceveil.model_file import load_model, model_path
 from faceveil.networks.detectors import Detector
 from faceveil.photos.reader import Picture, as_photo
-from faceveil.transforms import to_pixels
 
 DEFAULT_MODEL = "detector"
 THRESHOLD = 0.5
@@ -61,23 +59,13 @@ def load_detector(model: str | Path = DEFAULT_MODEL) -> Detector:
 
 
 @torch.inference_mode()
-def _score(detector: Detector, faces: Sequence[tuple[np.ndarray, np.ndarray]]) -> list[float]:
-    scores = []
-    for start in range(0, len(faces), _BATCH):
-        inputs = torch.cat([detector.frame(pixels, points) for pixels, points in faces[start : start + _BATCH]])
-        scores += detector.score(detector(inputs.to(detector.calibration.device))).tolist()
-    return scores
-
-
 def score_faces(detector: Detector, pixels: np.ndarray, faces: Sequence[Face]) -> list[float]:
     """Score faces of HWC uint8 RGB pixels, however small they are."""
-    return _score(detector, [(pixels, face.points) for face in faces])
-
-
-def score_crops(detector: Detector, crops: Tensor) -> Tensor:
-    """Score aligned crops of any size."""
-    points = ((TEMPLATE - 0.5) / CROP_COVERAGE + 0.5) * crops.shape[-1] - 0.5
-    return torch.tensor(_score(detector, [(pixels, points) for pixels in to_pixels(crops)]))
+    scores = []
+    for start in range(0, len(faces), _BATCH):
+        inputs = torch.cat([detector.frame(pixels, face.points) for face in faces[start : start + _BATCH]])
+        scores += detector.score(detector(inputs.to(detector.calibration.device))).tolist()
+    return scores
 
 
 def faces_to_judge(pixels: np.ndarray) -> list[Face]:

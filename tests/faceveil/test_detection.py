@@ -12,7 +12,7 @@ from skimage import data
 import faceveil
 from faceveil import ela
 from faceveil.cli import main
-from faceveil.detection import Finding, load_detector, score_crops, score_faces
+from faceveil.detection import Finding, load_detector, score_faces
 from faceveil.faces.alignment import align, alignment_matrix
 from faceveil.faces.finder import find_faces
 from faceveil.model_file import save_model
@@ -79,7 +79,6 @@ def test_a_photo_and_its_training_crop_get_one_score(pixels):
     crops = to_images(align(pixels, face.points)[None])
     in_training = float(detector.score(detector(detector.look(crops))))
     assert score_faces(detector, pixels, [face]) == pytest.approx([in_training], abs=1e-5)
-    assert score_crops(detector, crops).tolist() == pytest.approx([in_training], abs=1e-5)
 
 
 def test_a_small_face_gets_no_score(portrait, tmp_path, capsys):

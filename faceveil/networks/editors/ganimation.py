@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from faceveil.networks.editors.base import Editor
-from faceveil.networks.editors.layers import hourglass, with_conditions
+from faceveil.networks.editors.layers import with_conditions
+from faceveil.networks.editors.stargan import StarGAN
 
 
-class GANimation(Editor):
+class GANimation(StarGAN):
     """Changes the expression: StarGAN's trunk draws new colours, and a mask of the pixels to keep."""
 
     def __init__(
@@ -20,10 +20,7 @@ class GANimation(Editor):
         blocks: int = 6,
         tapered: bool = False,
     ) -> None:
-        super().__init__(conditions, size, coverage, stride=4)
-        self.tapered = tapered
-        self.trunk = hourglass(3 + len(conditions), width, blocks)
-        self.colour = nn.Conv2d(width, 3, 7, padding=3, bias=False)
+        super().__init__(conditions, size, coverage, width, blocks, tapered)
         self.keep = nn.Conv2d(width, 1, 7, padding=3, bias=False)
 
     def edit(self, images: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor]:

@@ -25,6 +25,6 @@ class StarGAN(Editor):
         self.trunk = hourglass(3 + len(conditions), width, blocks)
         self.colour = nn.Conv2d(width, 3, 7, padding=3, bias=False)
 
-    def edit(self, images: Tensor, conditions: Tensor) -> tuple[Tensor, None]:
+    def edit(self, images: Tensor, conditions: Tensor) -> tuple[Tensor, Tensor | None]:
         """Redraw the images."""
         return self.colour(self.trunk(with_conditions(images, conditions, self.tapered))).tanh(), None
