@@ -39,6 +39,17 @@ variants:
     data.init_args: {batch_size: 32, batches_per_epoch: 850, target_faces: 32, target_share: 0.5}
     model.init_args: {warp: 0.025, colour_jitter: 0.05, optimization: {lr: 2.5e-3}}
     model.pair.swapper.init_args: {coverage: 1.0, bottleneck_widths: [96, 64], decoder_widths: [48, 24, 16]}
+  liae:
+    seed_everything: 36
+    data.target_faces: 24
+    model.init_args: {warp: 0.03, colour_jitter: 0.05}
+    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
+    model.pair.swapper.init_args: {coverage: 0.9, bottleneck_widths: [64, 48], code_copies: 2}
+  original-close:
+    seed_everything: 1
+    data.target_faces: 32
+    model.init_args: {warp: 0.03, colour_jitter: 0.15, optimization: {lr: 2e-3}}
+    model.pair.swapper.coverage: 0.8
   light-wide: &light
     seed_everything: 31
     data.batches_per_epoch: 500
@@ -67,14 +78,3 @@ variants:
     model.pair.swapper.size: 96
     model.pair.swapper.encoder_widths: [16, 32, 48, 64]
     model.pair.swapper.bottleneck_widths: [32, 48]
-  original-close:
-    seed_everything: 1
-    data.target_faces: 32
-    model.init_args: {warp: 0.03, colour_jitter: 0.15, optimization: {lr: 2e-3}}
-    model.pair.swapper.coverage: 0.8
-  liae:
-    seed_everything: 36
-    data.target_faces: 24
-    model.init_args: {warp: 0.03, colour_jitter: 0.05}
-    model.pair.class_path: faceveil.networks.swap_pair.BottleneckPair
-    model.pair.swapper.init_args: {coverage: 0.9, bottleneck_widths: [64, 48], code_copies: 2}

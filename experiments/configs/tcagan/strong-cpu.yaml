@@ -5,7 +5,7 @@ model:
     generator:
       init_args: {widths: [16, 24, 40, 64, 96], depth: 1}
     substitutes:
-      init_args: {names: [substitute-strong-cpu]}
+      init_args: {names: [substitute-strong-cpu], count: 4} # The rest only make fakes for the detector.
     substitutes_per_step: 2
     optimization: {lr: 3e-3}
 data:
