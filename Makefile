@@ -78,6 +78,7 @@ weights-protection: install
 	$(FIT) --config=substitute/paper$(SUFFIX)
 	$(FIT) --config=tcagan/paper$(SUFFIX)
 	$(FIT) --config=substitute/strong$(SUFFIX)
+	$(if $(SUFFIX),$(FIT) --config=tcagan/strong-cpu-start)
 	$(FIT) --config=tcagan/strong$(SUFFIX)
 	$(FIT) --config=faceswap/stand-in$(SUFFIX)
 	$(EXPORT) tcagan-paper$(SUFFIX) --precision=float16 --out=$(WEIGHTS)/paper.safetensors

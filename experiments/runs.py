@@ -10,11 +10,13 @@ import torch
 import yaml
 
 from experiments.config import CONFIGS, Config, flatten, read_yaml
+from faceveil.attacks.protector import Protector
 from faceveil.errors import FaceveilError
 from faceveil.files import atomic_path
 from faceveil.model_file import NetworkT, bundled_names, load_model
 from faceveil.networks.autoencoder import Autoencoder, Ensemble
 from faceveil.networks.base import Network
+from faceveil.networks.generator import Generator
 
 RUNS_VARIABLE = "FACEVEIL_RUNS"
 # Where a run happens and what it shows may change between its sittings; what it learns may not.
@@ -142,3 +144,10 @@ def load_substitutes(names: list[str], count: int | None = None) -> Ensemble:
     if not members:
         raise FaceveilError("At least one substitute is needed.")
     return Ensemble(members[:count])
+
+
+def load_generator(name: str) -> Generator:
+    """Take the generator of a run, a file or a bundled model, to train it further."""
+    protector = load_run(name, Protector)
+    protector.generator.trained_on = protector.trained_on
+    return protector.generator.train().requires_grad_()

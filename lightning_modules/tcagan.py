@@ -124,5 +124,5 @@ class TCAGANTask(Task):
 
     def exported(self) -> Protector:
         protector = Protector(self.generator, self.substitute if self.post_regularize else None, self.limits)
-        protector.trained_on = self.substitutes.trained_on
+        protector.trained_on = self.substitutes.trained_on | self.generator.trained_on
         return protector

@@ -58,6 +58,14 @@ def test_the_generator_learns_to_disturb(recipe, tiny_runs, fit_words, tmp_path,
     assert (load_model(tmp_path / f"tcagan-{recipe}" / "model.safetensors").substitute is None) == (recipe == "strong")
 
 
+def test_a_trained_generator_can_be_trained_further(tiny_runs, tmp_path, celeba_folder, tiny):
+    start, substitute = tiny_runs / "tcagan-paper", tiny_runs / "substitute-paper"
+    words = ["fit", "--config=tcagan/strong-cpu", f"--data={celeba_folder}", f"--runs={tmp_path}", *tiny["tcagan"][1:]]
+    assert main([*words, f"model.generator.name={start}", f"model.substitutes.names=[{substitute}]"]) == 0
+    before, after = (load_model(run / "model.safetensors").generator for run in (start, tmp_path / "tcagan-strong-cpu"))
+    assert 0 < (after.stem.weight - before.stem.weight).abs().max() < 0.01
+
+
 @pytest.mark.parametrize(
     "config",
     ["substitute/paper", "tcagan/paper", "tcagan/strong", "faceswap/liae", "editor/stargan", "detector/default"],
@@ -94,6 +102,8 @@ def test_every_packaged_config_builds(path, tiny_runs, tmp_path):
         settings = changes | {"data.root": "unused"}
         if path.parent.name == "tcagan":
             settings["model.substitutes.names"] = [str(tiny_runs / "substitute-paper")]
+        if (path.parent.name, path.stem) == ("tcagan", "strong-cpu"):
+            settings["model.generator.name"] = str(tiny_runs / "tcagan-paper")
         network = Training(override(config, settings), Run(tmp_path)).model.exported()
         drawn = getattr(network, "output_size", network.size)
         with torch.no_grad():

@@ -1,14 +1,21 @@
-# The bundled model, in about 20 minutes of one core.
-extends: strong
+# The bundled model: `strong-cpu-start` refined on the three long-trained substitutes, in 14 minutes of one core.
+extends: strong-cpu-start
+seed_everything: 1
 model:
   init_args:
     generator:
-      init_args: {widths: [16, 24, 40, 64, 96], depth: 1}
+      class_path: experiments.runs.load_generator
+      init_args: {name: tcagan-strong-cpu-start}
     substitutes:
-      init_args: {names: [substitute-strong-cpu], count: 4} # The rest only make fakes for the detector.
-    substitutes_per_step: 2
-    optimization: {lr: 3e-3}
+      init_args: {count: 3}
+    substitutes_per_step: 3
+    objective:
+      init_args:
+        targets: {banding: 0.375}
+        blur: 2
+    limits: {dissimilarity: 0.066, banding: 0.45}
+    optimization: {lr: 1.5e-3, warmup: 0.03, cooldown: 0.95}
 data:
-  init_args: {batch_size: 8, batches_per_epoch: 500, validation_limit: 16}
+  init_args: {batches_per_epoch: 400}
 trainer:
-  max_epochs: 5
+  max_epochs: 4
