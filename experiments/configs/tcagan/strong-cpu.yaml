@@ -13,7 +13,6 @@ model:
       init_args:
         targets: {banding: 0.375}
         blur: 2
-    limits: {dissimilarity: 0.066, banding: 0.45}
     optimization: {lr: 1.5e-3, warmup: 0.03, cooldown: 0.95}
 data:
   init_args: {batches_per_epoch: 400}

@@ -23,7 +23,7 @@ model:
       init_args:
         targets: {dissimilarity: 0.048, banding: 0.37}
         blur: 3
-    limits: {dissimilarity: 0.07, banding: 0.43}
+    limits: {dissimilarity: 0.058, banding: 0.43}
     augment: true
     optimization: {method: muon, lr: 1.5e-3, weight_decay: 0.05, warmup: 0.02, cooldown: 0.7}
 data:
