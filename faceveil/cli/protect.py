@@ -46,8 +46,8 @@ def protect(
     """Write copies of photos with a faint pattern on each face.
 
     The pattern disturbs autoencoder face swappers (the DeepFaceLab and FaceSwap kind). It does not stop them: a
-    disturbed swap is still a face, and `faceveil verify` shows how far it moved. The pattern is much the same on every
-    face, so someone who knows it can subtract it.
+    disturbed swap is still a face, and `faceveil verify` shows how far it moved. A heavy blur halves the effect, and
+    someone who has Faceveil can work the pattern out and subtract it.
 
     It does not cover photos that are already published, one-shot swappers that work from an identity embedding,
     diffusion editing or face recognition.

@@ -34,6 +34,19 @@ def _function_baseline(job: Job) -> Timing:
     return timed(job.size, lambda: decode_find_encode(photos, job.folder))
 
 
+def _face(job: Job) -> Timing:
+    from faceveil.attacks.protector import Protector
+    from faceveil.faces.finder import find_faces
+    from faceveil.model_file import load_model
+    from faceveil.photos.reader import read_photo
+    from faceveil.protection import protect_photo
+    from faceveil.strength import Strength
+
+    protector, photo = load_model("strong", Protector), read_photo(next(job.pictures.photos(1, 250, 250).iterdir()))
+    faces = find_faces(photo.rgb)[:1]
+    return timed(job.size, lambda: [protect_photo(photo, faces, protector, Strength.MEDIUM) for _ in range(job.size)])
+
+
 def _verify(job: Job) -> Command:
     # Comparing the photos with themselves is the same work as comparing them with protected copies.
     photos = job.pictures.photos(job.size)
@@ -46,5 +59,6 @@ CASES = [
     _protect_case("protect-12mp", 8, 3000, 4000),
     _protect_case("protect-48mp", 1, 6000, 8000),
     Case("protect-function", "photos", 10, {"python": _function, "baseline": _function_baseline}),
+    Case("protect-face", "faces", 20, {"python": _face}),
     Case("verify", "photos", 10, {"command": _verify}),
 ]

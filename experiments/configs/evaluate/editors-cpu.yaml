@@ -9,4 +9,4 @@ classifier: editor-cpu/classifier
 substitute: paper
 attacks:
   TCA-GAN: {model: paper}
-photos: {limit: 128}
+photos: {limit: 96}
