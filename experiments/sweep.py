@@ -17,12 +17,12 @@ from faceveil.errors import FaceveilError
 
 SWEEPS = Path(__file__).with_name("sweeps")
 EVALUATION_PREFIX = "evaluate."
-# Post-regularization comes after training, so trials that differ only in it share a run.
+# Post-regularization comes after training, so trials that differ only in it share a run, which exports its substitute.
 _AFTER_TRAINING = "model.post_regularize"
 
 
 def _training_settings(trial: Trial) -> Config:
-    return {key: value for key, value in trial.settings.items() if key != _AFTER_TRAINING}
+    return trial.settings | ({_AFTER_TRAINING: True} if _AFTER_TRAINING in trial.settings else {})
 
 
 def run_name(trial: Trial) -> str:

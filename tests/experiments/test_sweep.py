@@ -10,6 +10,7 @@ from experiments.runs import Run
 from experiments.sweep import SWEEPS, run_name
 from experiments.sweep_file import read_trials
 from experiments.training import Training
+from faceveil.model_file import load_model
 
 
 @pytest.fixture
@@ -109,3 +110,10 @@ def test_a_bad_sweep_file_gets_one_line(text, named, tmp_path, capsys):
     assert main(["sweep", str(tmp_path / "bad.yaml"), "--data=unused"]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert named in line
+
+
+def test_a_trial_with_post_regularization_exports_the_substitute_that_it_needs(trained, place, tmp_path):
+    chosen = {"config": "tcagan/strong", "model.post_regularize": True}
+    assert main(["sweep", "--parameters", json.dumps(chosen), *place]) == 0
+    (model,) = tmp_path.glob("runs/trials/*/model.safetensors")
+    assert load_model(model).substitute is not None
