@@ -42,7 +42,7 @@ class DetectorTask(Task):
         pretrained: The timm model that its backbone starts from: a name, or a safetensors file.
         frozen: A regular expression for the names of the layers that stay as they are, such as "backbone". A frozen
             backbone's features are cached if the data is not made afresh.
-        fixed_statistics: Normalise by the running statistics, as in use. In a small batch, a batch norm lets the
+        fixed_statistics: Keep a pretrained network's running statistics. In a small batch, a batch norm lets the
             network compare a face with its own fake, which it cannot do later.
         select_by: The validation figure that decides the best epoch.
         false_alarms: Calibrate the scores, so that at most this share of real validation faces is flagged.
@@ -75,7 +75,7 @@ class DetectorTask(Task):
             load_pretrained(network, pretrained)
         if frozen:
             _freeze(network, frozen)
-        for layer in network.modules() if fixed_statistics else ():
+        for layer in network.modules() if fixed_statistics and pretrained else ():
             if isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
                 layer.eval()
         self.network, self.best = network, deepcopy(network).freeze()

@@ -44,7 +44,7 @@ def edge_maps(crops: Tensor) -> Tensor:
 def lighter_side(crops: Tensor) -> Tensor:
     """Return 1 where the face's left half is the lighter, or else -1.
 
-    Unlike a coin, it gives every copy of a photo the same sign, so that averaging two copies cancels nothing.
+    Unlike a coin, it nearly always gives two copies of a photo one sign, so that averaging them cancels nothing.
     """
     quarter = crops.shape[-1] // 4
     left, right = crops[..., quarter:-quarter, quarter:-quarter].chunk(2, dim=3)

@@ -9,7 +9,7 @@ Norm = Callable[[int], nn.Module]
 
 
 def instance_norm(channels: int, affine: bool = True) -> nn.Module:
-    """Instance norm as a group norm, which keeps the channels-last layout; InstanceNorm2d's copies doubled a step.
+    """Instance norm as a group norm, which keeps the channels-last layout; InstanceNorm2d makes slow copies.
 
     No running statistics: StarGAN's authors keep them but never use them, and using them spoils the output.
     """

@@ -93,6 +93,9 @@ def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path,
     detector = open_detector(f"detector-{config}")
     assert detector.calibration.tolist() != [1, 0]
     assert detector.trained_on
+    if "model.pretrained=null" in settings:
+        weights = load_file(tmp_path / f"detector-{config}" / "model.safetensors")
+        assert all(tensor.any() for name, tensor in weights.items() if name.endswith("running_mean"))
 
 
 def test_the_cpu_recipe_keeps_its_frozen_layers_and_statistics(celeba_folder, tmp_path):
