@@ -53,13 +53,17 @@ class Task(LightningModule):
         """Name the kind of step that `optimize` takes at `self.global_step`. Each kind gets its own CUDA graph."""
         return None
 
-    def descend(self, loss: Tensor, index: int = 0) -> None:
-        """Step one of the optimisers down a loss."""
-        optimizer = self.trainer.optimizers[index]
-        optimizer.zero_grad()
+    def descend(self, loss: Tensor, index: int = 0, opponent: int | None = None) -> None:
+        """Step one of the optimisers down a loss, and its opponent up the same loss, from one backward pass."""
+        optimizers = [self.trainer.optimizers[side] for side in (index, opponent) if side is not None]
+        for optimizer in optimizers:
+            optimizer.zero_grad()
         with torch.autocast(self.device.type, enabled=False):
             self.manual_backward(loss)  # A plain backward() would let the processes drift apart without a word.
-            optimizer.step()
+            for climber in optimizers[1:]:
+                torch._foreach_neg_([weight.grad for group in climber.param_groups for weight in group["params"]])
+            for optimizer in optimizers:
+                optimizer.step()
 
     def record(self, name: str, values: Tensor) -> None:
         """Add one value a sample to the mean that is logged as `val/name` or `test/name`. NaNs are left out."""

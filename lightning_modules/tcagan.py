@@ -78,15 +78,8 @@ class TCAGANTask(Task):
         start = attack.start(clean, epsilon)
         return attack.climb(lambda crops: -objective(group, clean, crops)["loss"], clean, start, momentum=0)
 
-    def _adversarial_loss(self, clean: Tensor, protected: Tensor, cleaned: Tensor) -> Tensor:
-        assert self.legitimate_critic is not None
-        loss = adversarial_loss(self.legitimate_critic, protected, clean)
-        if self.adversarial_critic is not None:
-            loss = loss + adversarial_loss(self.adversarial_critic, cleaned, protected)
-        return loss.mean()
-
-    def losses(self, clean: Tensor) -> tuple[Tensors, Tensor, Tensor]:
-        """Return Eq. 6 as `loss` with its terms, the protected faces, and those faces as G_R cleans them."""
+    def losses(self, clean: Tensor) -> Tensors:
+        """Return Eq. 6 as `loss`, with its terms."""
         perturbation = self.generator(clean)
         protected = cleaned = (clean + perturbation).clamp(0, 1)
         figures = self.objective(self.groups[self.phase()], clean, protected)
@@ -101,16 +94,16 @@ class TCAGANTask(Task):
                 cycle = cycle + cycle_loss(self.generator(attacked - removed), removed).mean()
             terms |= {"loss": terms["loss"] + self.lambda_cycle * cycle, "loss_cycle": cycle}
         if self.legitimate_critic is not None:
-            adversarial = self._adversarial_loss(clean, protected, cleaned)
+            adversarial = adversarial_loss(self.legitimate_critic, protected, clean).mean()
+            if self.adversarial_critic is not None:
+                adversarial = adversarial + adversarial_loss(self.adversarial_critic, cleaned, protected).mean()
             terms |= {"loss": terms["loss"] + adversarial, "loss_adversarial": adversarial}
-        return terms | {name: values.mean() for name, values in figures.items()}, protected, cleaned
+        return terms | {name: values.mean() for name, values in figures.items()}
 
     def optimize(self, batch: Tensors) -> Tensors:
         clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
-        terms, protected, cleaned = self.losses(clean)
-        self.descend(terms["loss"], 0)
-        if self.legitimate_critic is not None:
-            self.descend(-self._adversarial_loss(clean, protected.detach(), cleaned.detach()), 1)
+        terms = self.losses(clean)
+        self.descend(terms["loss"], opponent=None if self.legitimate_critic is None else 1)
         return terms
 
     def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
