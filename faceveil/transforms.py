@@ -118,11 +118,10 @@ def elastic_warp(images: Tensor, sigma: float = 0.02, nodes: int = 5) -> Tensor:
 
 
 def _gaussian_rows(side: int, sigma: float | Tensor, radius: float, margin: int, device: torch.device) -> Tensor:
-    positions = torch.arange(side, device=device)
-    distances = positions[margin : side - margin, None] - positions
-    weights = torch.exp(-0.5 * (distances / sigma) ** 2) * (distances.abs() <= radius)
+    distances = torch.arange(margin + 1 - side, side - margin, device=device)[None]
+    kernel = torch.exp(-0.5 * (distances / sigma) ** 2) * (distances.abs() <= radius)
     # Denormal numbers would slow a CPU's matrix product a hundredfold.
-    weights = weights * (weights > 1e-6)
+    weights = (kernel * (kernel > 1e-6)).squeeze(-2).unfold(-1, side, 1).flip(-2)
     return weights / weights.sum(-1, keepdim=True)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-_LARGEST_BLOCK = 96
+_HALVED_FROM = 96
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
@@ -25,7 +25,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 
 def _in_blocks(matrices: Tensor) -> Tensor:
     """Halve large matrices by rows. The iteration's cost grows with the shorter side, and took a third of a step."""
-    while min(matrices.shape[1:]) >= _LARGEST_BLOCK and matrices.shape[1] % 2 == 0:
+    while min(matrices.shape[1:]) >= _HALVED_FROM and matrices.shape[1] % 2 == 0:
         matrices = matrices.reshape(-1, matrices.shape[1] // 2, matrices.shape[2])
     return matrices
 
