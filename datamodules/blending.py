@@ -9,7 +9,7 @@ from faceveil.transforms import blur, luminance, resize, uniform
 
 
 def template_coordinates(crops: Tensor) -> tuple[Tensor, Tensor]:
-    """Return each pixel's x and y in template sides. Eyes lie at y = 0.46, the mouth at 0.82, the chin at 1.07."""
+    """Return each pixel's x and y in template sides. Eyes lie at y = 0.46, the mouth at 0.82, the chin near 1.03."""
     side = crops.shape[-1]
     steps = ((torch.arange(side, device=crops.device) + 0.5) / side - 0.5) * CROP_COVERAGE + 0.5
     return steps.view(1, 1, 1, -1), steps.view(1, 1, -1, 1)
@@ -28,6 +28,15 @@ def _skin(crops: Tensor) -> Tensor:
     return resize(blur(torch.exp(-(colours - usual).square().sum(1, keepdim=True) / 0.06), 1.2), crops.shape[-1])
 
 
+def eyes_and_mouth(crops: Tensor) -> Tensor:
+    """Return a soft mask of the parts that move most, which swappers draw worst."""
+    x, y = template_coordinates(crops)
+    aside = (x - 0.5).abs()
+    eyes = ((aside - 0.16) / 0.09) ** 2 + ((y - 0.46) / 0.045) ** 2
+    mouth = (aside / 0.14) ** 2 + ((y - 0.83) / 0.055) ** 2
+    return (1.6 - torch.minimum(eyes, mouth)).clamp(0, 1)
+
+
 def face_masks(crops: Tensor) -> Tensor:
     """Draw masks from a hard box round brows and mouth to a soft outline of the whole face."""
     count = len(crops)
@@ -35,16 +44,16 @@ def face_masks(crops: Tensor) -> Tensor:
     skin = _skin(crops)
     # A turned head lies to one side of its five points.
     centre = _mean(x, skin * ((y - 0.68).abs() < 0.2)).clamp(0.4, 0.6) + uniform(count, -0.02, 0.02, crops)
-    top, bottom = uniform(count, 0.2, 0.4, crops), uniform(count, 0.88, 1.08, crops)
-    boxy = chance(count, 0.2, crops)
+    top, bottom = uniform(count, 0.08, 0.4, crops), uniform(count, 0.9, 1.1, crops)
+    boxy = chance(count, 0.15, crops)
     down = (2 * y - top - bottom) / (bottom - top)
     taper = 1 - uniform(count, 0, 0.4, crops) * (1 - boxy) * down.clamp(0, 1)
-    across = (x - centre) / (uniform(count, 0.26, 0.39, crops) * taper)
+    across = (x - centre) / (uniform(count, 0.25, 0.37, crops) * taper)
     power = uniform(count, 2, 4.5, crops) + 12 * boxy
     radius = (across.abs() ** power + down.abs() ** power) ** (1 / power)
     radius = radius + 0.05 * (1 - boxy) * smooth_noise(count, 1, 6, crops)
     # Learned masks stop at hair, hands and the background.
-    radius = radius + chance(count, 0.6, crops) * (1 - boxy) * 0.3 * (1 - 2.5 * skin).clamp(min=0)
+    radius = radius + chance(count, 0.7, crops) * (1 - boxy) * 0.3 * (1 - 2.5 * skin).clamp(min=0)
     softness = 0.03 + 0.4 * uniform(count, 0, 1, crops) ** 1.3
     ramp = ((1 - radius) / softness + 0.5).clamp(0, 1)
     return ramp * ramp * (3 - 2 * ramp)

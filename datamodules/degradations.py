@@ -15,9 +15,9 @@ from torch import Tensor
 
 from faceveil.transforms import blur, jitter_colour, luminance, resize, uniform
 
-# The sides at which a 160 px crop was "stored", from a small face in a video to a large one in a photo.
-_STORED_SIDES = (64, 80, 96, 112, 128, 160, 160, 160, 160, 192, 240)
-_STORAGE_GROUPS = 6
+# The scales at which a crop was "stored", from a small face in a video to an enlarged one.
+_STORED_SCALES = (0.4, 0.5, 0.6, 0.7, 0.8, 1, 1, 1, 1, 1, 1.2, 1.2, 1.4)
+_STORAGE_GROUPS = 4
 
 
 def choose(count: int) -> int:
@@ -75,7 +75,7 @@ def photograph(crops: Tensor) -> Tensor:
     crops = sometimes(crops, 0.3, _relight)
     crops = sometimes(crops, 0.15, lambda some: blur(some, uniform(len(some), 0.4, 1.3, some)))
     crops = sometimes(crops, 0.2, lambda some: sharpen(some, uniform(len(some), 0.2, 1, some)))
-    return sometimes(crops, 0.35, _add_sensor_noise).clamp(0, 1)
+    return sometimes(crops, 0.45, _add_sensor_noise).clamp(0, 1)
 
 
 @cache
@@ -129,9 +129,9 @@ def _denoise(pairs: Tensor) -> Tensor:
     return pairs - faint_detail(pairs, 1.3, _draw(pairs, 0.003, 0.025))
 
 
-def _store(pairs: Tensor) -> Tensor:
-    """Pass through a file of another resolution."""
-    side, stored = pairs.shape[-1], resize(pairs, _STORED_SIDES[choose(len(_STORED_SIDES))])
+def _store(pairs: Tensor, side: int) -> Tensor:
+    """Pass through a file of another resolution, and come back at `side`."""
+    stored = resize(pairs, 16 * max(1, round(pairs.shape[-1] * _STORED_SCALES[choose(len(_STORED_SCALES))] / 16)))
     for share, change in (0.15, _add_noise), (0.7, _compress), (0.25, _denoise):
         stored = _some_pairs(stored, share, change)
     if stored.shape[-1] < side and choose(2):
@@ -149,21 +149,25 @@ def _cut_off(pairs: Tensor) -> Tensor:
     return pairs
 
 
-def degrade(pairs: Tensor, protect: Callable[[Tensor], Tensor] | None = None, protected_share: float = 0.2) -> Tensor:
+def degrade(
+    pairs: Tensor, side: int, protect: Callable[[Tensor], Tensor] | None = None, protected_share: float = 0.12
+) -> Tensor:
     """Apply what happens to a picture after a swap, to (real, fake, real, fake, ...).
 
     Args:
         pairs: An even number of aligned crops.
+        side: The side of the result.
         protect: Adds a protective perturbation, which must not be mistaken for a swap.
         protected_share: The share of the pairs that it is given.
     """
     pairs = _some_pairs(pairs, 0.03, lambda some: luminance(some).expand_as(some))
-    pairs = _some_pairs(pairs, 0.22, lambda some: some * _draw(some, 0.35, 1) + _draw(some, 0, 0.06))
+    pairs = _some_pairs(pairs, 0.35, lambda some: some * _draw(some, 0.25, 1) + _draw(some, 0, 0.06))
     pairs = _some_pairs(pairs, 0.18, lambda some: blur(some, 0.4 + 2.6 * _draw(some, 0, 1) ** 2))
     pairs = _some_pairs(pairs, 0.12, lambda some: sharpen(some, _draw(some, 0.2, 1.2))).clamp(0, 1)
     couples = (_some_pairs(pairs, protected_share, protect) if protect else pairs).unflatten(0, (-1, 2))
-    stored = torch.empty_like(couples)
+    stored = couples.new_empty(*couples.shape[:3], side, side)
     # Each kind of fake fills a stretch of the batch, so each group takes from all over it.
     for first in range(min(_STORAGE_GROUPS, len(couples))):
-        stored[first::_STORAGE_GROUPS] = _store(couples[first::_STORAGE_GROUPS].flatten(0, 1)).unflatten(0, (-1, 2))
+        group = slice(first, None, _STORAGE_GROUPS)
+        stored[group] = _store(couples[group].flatten(0, 1), side).unflatten(0, (-1, 2))
     return (255 * _some_pairs(stored.flatten(0, 1), 0.35, _cut_off)).round().clamp(0, 255) / 255

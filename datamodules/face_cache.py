@@ -1,7 +1,8 @@
-"""Find and align a data set's faces once, into one file of about 4 KB a face that can be copied anywhere."""
+"""Find and align a data set's faces once, into one file of WebP crops that can be copied anywhere."""
 
 import hashlib
 import json
+import math
 import os
 import zipfile
 from collections.abc import Sequence
@@ -18,15 +19,22 @@ from rich.progress import track
 
 from datamodules.catalogue import Catalogue, Picture
 from faceveil.errors import FaceveilError
-from faceveil.faces.alignment import CROP_SIZE, align
+from faceveil.faces.alignment import align
 from faceveil.faces.finder import find_main_faces
 from faceveil.files import atomic_path
 from faceveil.photos.reader import read_photo
 from faceveil.provenance import file_mark
 
 VERSION = 1
-WEBP_QUALITY = 80
 _CHUNK_PICTURES, _CHUNK_PIXELS = 32, 30_000_000
+
+
+@dataclass(frozen=True)
+class CropFormat:
+    """How crops are cached: their side in pixels, and their WebP quality."""
+
+    size: int
+    quality: int
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class FaceSet:
     Attributes:
         catalogue: The pictures in which a face was found.
         marks: The mark of each picture's file.
-        crops: N x 160 x 160 x 3 bytes, mapped from disk so that the processes of a machine share them.
+        crops: N x side x side x 3 bytes, mapped from disk so that the processes of a machine share them.
         skipped: The reason for each picture that was left out.
         path: The cache file.
     """
@@ -59,16 +67,16 @@ def _digest(value: object) -> str:
     return hashlib.blake2b(json.dumps(value).encode(), digest_size=6).hexdigest()
 
 
-def _fingerprint(root: Path, catalogue: Catalogue) -> str:
+def _fingerprint(root: Path, catalogue: Catalogue, form: CropFormat) -> str:
     files = []
     for picture in catalogue.pictures:
         path = root / picture.name
         status = path.stat() if path.exists() else path.lstat()
         files.append((vars(picture), status.st_size, status.st_mtime_ns))
-    return _digest([VERSION, catalogue.attribute_names, files])
+    return _digest([VERSION, vars(form), catalogue.attribute_names, files])
 
 
-def _build(root: Path, catalogue: Catalogue, path: Path, fingerprint: str) -> None:
+def _build(root: Path, catalogue: Catalogue, path: Path, fingerprint: str, form: CropFormat) -> None:
     found: list[tuple[Picture, np.ndarray]] = []
     skipped: dict[str, str] = {}
     chunk: list[tuple[Picture, np.ndarray]] = []
@@ -78,8 +86,8 @@ def _build(root: Path, catalogue: Catalogue, path: Path, fingerprint: str) -> No
             if face is None:
                 skipped[picture.name] = "no face found"
             else:
-                crop = cv2.cvtColor(align(pixels, face.points), cv2.COLOR_RGB2BGR)
-                found.append((picture, cv2.imencode(".webp", crop, [cv2.IMWRITE_WEBP_QUALITY, WEBP_QUALITY])[1]))
+                crop = cv2.cvtColor(align(pixels, face.points, form.size), cv2.COLOR_RGB2BGR)
+                found.append((picture, cv2.imencode(".webp", crop, [cv2.IMWRITE_WEBP_QUALITY, form.quality])[1]))
         chunk.clear()
 
     for picture in track(catalogue.pictures, "Aligning faces", console=Console(stderr=True), transient=True):
@@ -133,7 +141,9 @@ def _decode(path: Path, index: dict[str, Any]) -> np.ndarray:
                     file.writelines(
                         pool.map(lambda webp: np.asarray(cv2.imdecode(webp, cv2.IMREAD_COLOR_RGB)).data, block)
                     )
-    return np.memmap(decoded, np.uint8, "r", shape=(len(index["lengths"]), CROP_SIZE, CROP_SIZE, 3))
+    count = len(index["lengths"])
+    side = math.isqrt(decoded.stat().st_size // (3 * count))
+    return np.memmap(decoded, np.uint8, "r", shape=(count, side, side, 3))
 
 
 def open_cache(path: Path) -> FaceSet:
@@ -146,21 +156,22 @@ def open_cache(path: Path) -> FaceSet:
     return FaceSet(catalogue, index["marks"], _decode(path, index), index["skipped"], path)
 
 
-def cached_faces(root: Path, catalogue: Catalogue, selection: object) -> FaceSet:
+def cached_faces(root: Path, catalogue: Catalogue, selection: object, form: CropFormat) -> FaceSet:
     """Return a catalogue's faces, aligning them if its pictures or labels changed.
 
     Args:
         root: The folder that the pictures' names start from.
         catalogue: The pictures wanted.
         selection: JSON values that tell this choice of pictures from others of the same folder.
+        form: How to keep the crops.
     """
-    path = cache_folder() / f"{catalogue.dataset}-{_digest([str(root.resolve()), selection])}.faces"
-    fingerprint = _fingerprint(root, catalogue)
+    path = cache_folder() / f"{catalogue.dataset}-{_digest([str(root.resolve()), selection, vars(form)])}.faces"
+    fingerprint = _fingerprint(root, catalogue, form)
     # A lock, not rank 0 behind a barrier: it also serves parallel runs, and cannot time out on a large set.
     with FileLock(path.with_suffix(".lock")):
         index = _read_index(path)
         if index is None or index["fingerprint"] != fingerprint:
-            _build(root, catalogue, path, fingerprint)
+            _build(root, catalogue, path, fingerprint, form)
             if index is not None:
                 _decoded_path(index["fingerprint"]).unlink(missing_ok=True)
         return open_cache(path)

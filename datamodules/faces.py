@@ -13,9 +13,10 @@ from torch.utils.data import DataLoader
 
 from datamodules.batches import Batch, TrainingRows, batch_loader, evaluation_rows
 from datamodules.catalogue import SPLITS, Catalogue, Picture, limit_splits, lot, split_by_identity
-from datamodules.face_cache import FaceSet, cached_faces, open_cache
+from datamodules.face_cache import CropFormat, FaceSet, cached_faces, open_cache
 from datamodules.layouts import CELEBA_EXPECTED, PEOPLE_EXPECTED, is_celeba, read_celeba, read_people
 from faceveil.errors import FaceveilError
+from faceveil.faces.alignment import CROP_SIZE
 from faceveil.provenance import identity_mark
 from faceveil.transforms import to_images
 
@@ -32,6 +33,7 @@ class FaceDataModule(LightningDataModule):
             share people take ranges that do not overlap.
         validation_limit: Validate on at most this many faces.
         seed: Decides the splits and the sample. The order of batches follows the run's seed.
+        cache_quality: The WebP quality of the cached crops. At 80 a face takes 4 KB and loses its grain.
     """
 
     expected = f"{CELEBA_EXPECTED} or {PEOPLE_EXPECTED}"
@@ -45,10 +47,14 @@ class FaceDataModule(LightningDataModule):
         identity_range: tuple[float, float] = (0.0, 1.0),
         validation_limit: int = 256,
         seed: int = 0,
+        cache_quality: int = 80,
     ) -> None:
         super().__init__()
         if min(batch_size, validation_limit, *(n for n in (batches_per_epoch, limit) if n is not None)) < 1:
             raise FaceveilError("batch_size, batches_per_epoch, limit and validation_limit must be at least 1.")
+        if not 1 <= cache_quality <= 100:
+            raise FaceveilError("cache_quality must lie between 1 and 100.")
+        self.crop_format = CropFormat(CROP_SIZE, cache_quality)
         self.root, self.batch_size, self.batches_per_epoch = Path(root).expanduser(), batch_size, batches_per_epoch
         self.limit, self.identity_range, self.validation_limit = limit, identity_range, validation_limit
         self.seed = self.run_seed = seed
@@ -83,7 +89,8 @@ class FaceDataModule(LightningDataModule):
         if not self.root.is_dir():
             raise FaceveilError(f"{self.root} does not exist; it should hold {self.expected}.")
         catalogue = self.read_catalogue()
-        return cached_faces(self.root, replace(catalogue, pictures=self.select(catalogue)), self.selection())
+        chosen = replace(catalogue, pictures=self.select(catalogue))
+        return cached_faces(self.root, chosen, self.selection(), self.crop_format)
 
     @cached_property
     def splits(self) -> dict[str, np.ndarray]:

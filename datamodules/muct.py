@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 
 from datamodules.batches import Batch, TrainingRows, batch_loader, evaluation_rows
 from datamodules.catalogue import SPLITS, Catalogue, limit_splits
+from datamodules.face_cache import CropFormat
 from datamodules.faces import FaceDataModule
 from datamodules.muct_landmarks import EXPECTED, FIVE_POINTS, INNER_POINTS, read_muct
 from datamodules.warping_fakes import forge
@@ -29,6 +30,10 @@ class MuctFaces(FaceDataModule):
     """MUCT's faces as aligned crops, split by subject like `MuctDataModule`."""
 
     expected = EXPECTED
+
+    def __init__(self, root: str, crop_format: CropFormat) -> None:
+        super().__init__(root)
+        self.crop_format = crop_format
 
     def read_catalogue(self) -> Catalogue:
         return read_muct(self.root, self.seed)[0]

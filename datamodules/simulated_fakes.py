@@ -1,5 +1,6 @@
 """Real faces and their simulated fakes, to train a detector on no real DeepFake."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from datamodules.forger import Forger
 from datamodules.muct import MuctFaces
 from faceveil.attacks.protector import Protector
 from faceveil.errors import FaceveilError
+from faceveil.faces.alignment import CROP_SIZE
 from faceveil.model_file import load_model
 from faceveil.networks.autoencoder import Ensemble
 
@@ -28,11 +30,12 @@ class SimulatedFakesDataModule(FaceDataModule):
 
     Args:
         root: The real faces: CelebA, a folder with a subfolder for each identity, or a cache file.
-        shares: The weight of each kind of fake: swapped, pasted, self_blended and blurred.
+        shares: The weight of each kind of fake: swapped, pasted, self_blended, smoothed and blurred.
         swappers: The autoencoders that make the swapped kind.
         protector: A protection model, bundled or a file, to apply to some faces of both classes.
         muct: MUCT's folder or cache file. Its webcam pictures are nearer to video than CelebA's are.
         muct_share: The share of each batch that it supplies.
+        crop_size: The side of the crops served, and of MUCT's, whose faces have more detail than 160 px hold.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         protector: str | None = None,
         muct: str | None = None,
         muct_share: float = 0.15,
+        crop_size: int = CROP_SIZE,
         **kwargs: Any,
     ) -> None:
         super().__init__(root, **kwargs)
@@ -50,7 +54,8 @@ class SimulatedFakesDataModule(FaceDataModule):
             raise FaceveilError("muct_share must lie between 0 and 1.")
         self.forger = Forger(shares, swappers.members if swappers else [])
         self.protector = load_model(protector, Protector) if protector else None
-        self.muct, self.muct_share = MuctFaces(muct) if muct else None, muct_share
+        self.muct = MuctFaces(muct, replace(self.crop_format, size=crop_size)) if muct else None
+        self.muct_share, self.crop_size = muct_share, crop_size
 
     @property
     def trained_on(self) -> frozenset[str]:
@@ -74,17 +79,28 @@ class SimulatedFakesDataModule(FaceDataModule):
         assert self.protector is not None
         return self.protector(crops, self.protector.epsilon * float(torch.empty(()).uniform_(*_PROTECTION_STRENGTHS)))
 
-    def _pairs(self, rows: Tensor, split: str) -> Batch:
-        count = len(rows)
-        crops, donors = self.images(rows), _sample(self, split, _DONORS_A_FACE * count)
-        if self.muct and (extra := round(self.muct_share * count)):
-            crops[torch.randperm(count, device=crops.device)[:extra]] = _sample(self.muct, split, extra)
-            donors = torch.cat([donors, _sample(self.muct, split, _DONORS_A_FACE * extra)])
+    def _forge(self, crops: Tensor, donors: Tensor) -> Batch:
+        """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
         real = photograph(crops)
         fake, kinds = self.forger(real, donors)
-        images = degrade(torch.stack([real, fake], 1).flatten(0, 1), self._protect if self.protector else None)
-        labels = torch.arange(2 * count, device=images.device) % 2
-        return {"image": images, "label": labels.float(), "kind": kinds.repeat_interleave(2)}
+        protect = self._protect if self.protector else None
+        return {
+            "image": degrade(torch.stack([real, fake], 1).flatten(0, 1), self.crop_size, protect),
+            "label": (torch.arange(2 * len(crops), device=crops.device) % 2).float(),
+            "kind": kinds.repeat_interleave(2),
+        }
+
+    def _pairs(self, rows: Tensor, split: str) -> Batch:
+        extra = round(self.muct_share * len(rows)) if self.muct else 0
+        sources: list[tuple[Tensor, FaceDataModule]] = [(self.images(rows[extra:]), self)]
+        if self.muct:
+            sources.append((_sample(self.muct, split, extra), self.muct))
+        parts = [
+            self._forge(crops, _sample(faces, split, _DONORS_A_FACE * len(crops)))
+            for crops, faces in sources
+            if len(crops)
+        ]
+        return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
     def gather(self, rows: Tensor) -> Batch:
         split, gpus = self._split_of[int(rows[0])], [self.device] * (self.device.type == "cuda")

@@ -95,7 +95,7 @@ class DetectorTask(Task):
         if key != "image":
             return batch[key]
         crops = batch[key]
-        poses = random_poses(len(crops), degrees=4, zoom=0.05, shift=0.02, device=crops.device)
+        poses = random_poses(len(crops), degrees=5, zoom=0.08, shift=0.03, device=crops.device)
         return self.network.look(crops, poses if self.training else None)
 
     def _votes(self, network: Detector, batch: Tensors) -> Tensor:

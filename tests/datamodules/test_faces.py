@@ -55,6 +55,18 @@ def test_the_cache_is_reused_until_the_folder_changes_and_counts_bad_pictures(pe
     assert data.summary["skipped"] == 2
 
 
+def test_a_finer_cache_keeps_the_grain_that_the_usual_one_loses(portrait, tmp_path):
+    for person in range(3):
+        (tmp_path / str(person)).mkdir()
+        pixels = np.asarray(portrait(person))
+        grain = np.random.default_rng(person).normal(0, 2, (*pixels.shape[:2], 1))
+        Image.fromarray((pixels + grain).clip(0, 255).astype(np.uint8)).save(tmp_path / str(person) / "face.png")
+    usual, fine, finest = (FaceDataModule(tmp_path, cache_quality=quality).faces.crops for quality in (80, 98, 100))
+    assert np.abs(fine - finest.astype(int)).mean() < 0.6 * np.abs(usual - finest.astype(int)).mean()
+    with pytest.raises(FaceveilError, match="cache_quality"):
+        FaceDataModule(tmp_path, cache_quality=0)
+
+
 def test_a_cache_file_works_on_another_machine(celeba_folder, tmp_path, monkeypatch):
     here = CelebADataModule(celeba_folder, ["Blond_Hair", "Black_Hair"])
     carried = shutil.copy(here.faces.path, tmp_path / "celeba.faces")

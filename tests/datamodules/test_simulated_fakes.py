@@ -34,6 +34,13 @@ def test_kinds_follow_their_shares(crops):
     assert [KINDS[kind] for kind in kinds] == ["pasted"] * 4 + ["blurred"] * 2
 
 
+def test_a_rare_kind_reaches_small_batches(crops):
+    torch.manual_seed(0)
+    forger = Forger({"blurred": 1, "self_blended": 9}, [])
+    kinds = torch.cat([forger(crops[:2], crops)[1] for _ in range(30)])
+    assert 2 <= (kinds == KINDS.index("blurred")).sum() <= 12
+
+
 @pytest.mark.parametrize("shares", [{}, {"morphed": 1}, {"pasted": -1, "blurred": 2}, {"swapped": 1}])
 def test_impossible_shares_are_refused(shares):
     with pytest.raises(FaceveilError, match="shares"):
@@ -44,7 +51,7 @@ def test_impossible_shares_are_refused(shares):
 def test_both_classes_are_degraded_and_protected_alike(seed, crops):
     torch.manual_seed(seed)
     twins = crops.repeat_interleave(2, 0)
-    degraded = degrade(twins, lambda faces: faces / 50, protected_share=0.5)
+    degraded = degrade(twins, 160, lambda faces: faces / 50, protected_share=0.5)
     torch.testing.assert_close(degraded[::2], degraded[1::2], atol=1.01 / 255, rtol=0)
     assert (degraded[::2].mean((1, 2, 3)) < 0.04).sum() == 3
     assert not torch.equal(degraded, twins)
@@ -53,8 +60,8 @@ def test_both_classes_are_degraded_and_protected_alike(seed, crops):
 def test_any_draw_gives_a_valid_picture_from_a_single_pair(crops):
     for seed in range(60):
         torch.manual_seed(seed)
-        degraded = degrade(photograph(crops[:2]))
-        assert degraded.shape == (2, 3, 160, 160)
+        degraded = degrade(photograph(crops[:2]), 240)
+        assert degraded.shape == (2, 3, 240, 240)
         assert 0 <= degraded.min() < degraded.max() <= 1
 
 

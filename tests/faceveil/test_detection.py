@@ -76,7 +76,7 @@ def test_the_command_and_every_python_input_agree(model, pixels, tmp_path, capsy
 
 def test_a_photo_and_its_training_crop_get_one_score(pixels):
     (face,), detector = find_faces(pixels), load_detector()
-    crops = to_images(align(pixels, face.points)[None])
+    crops = to_images(align(pixels, face.points, detector.crop_size)[None])
     in_training = float(detector.score(detector(detector.look(crops))))
     assert score_faces(detector, pixels, [face]) == pytest.approx([in_training], abs=1e-5)
 

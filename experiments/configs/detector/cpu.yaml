@@ -1,12 +1,10 @@
-# The bundled detector, in about 40 minutes of one core.
+# The bundled detector, in about two hours of one core, or one with DEVICES=2 ARGS=data.batch_size=10.
 extends: default
 model:
   init_args:
-    network:
-      init_args: {size: 128}
-    # The first two stages and the depthwise convolutions take a third of a CPU's time to train.
-    frozen: 'backbone\.([0-2]|\d\.\d\.2\.convolution)'
+    # The gradients of the depthwise convolutions take a fifth of a CPU's time.
+    frozen: 'backbone\.\d\.\d\.2'
 data:
-  init_args: {batch_size: 12, batches_per_epoch: 700, validation_limit: 256}
+  init_args: {batch_size: 20, batches_per_epoch: 550, validation_limit: 500}
 trainer:
   max_epochs: 4

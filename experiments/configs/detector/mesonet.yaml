@@ -8,9 +8,9 @@ model:
       init_args: {size: 128, coverage: 1.0}
     pretrained: null
     fixed_statistics: false
-    optimization: {lr: 3e-3, weight_decay: 0.01}
+    optimization: {method: adam, lr: 3e-3, weight_decay: 0.01}
     false_alarms: 1 # Calibrated for equal classes, since table V gives accuracy.
 data:
-  init_args: {batch_size: 8, batches_per_epoch: 400, validation_limit: 96}
+  init_args: {batch_size: 8, batches_per_epoch: 400, validation_limit: 96, crop_size: 160}
 trainer:
   max_epochs: 1

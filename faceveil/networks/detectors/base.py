@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from faceveil import ela
-from faceveil.faces.alignment import CROP_COVERAGE, align, alignment_matrix
+from faceveil.faces.alignment import CROP_COVERAGE, CROP_SIZE, align, alignment_matrix
 from faceveil.networks.base import Network
 from faceveil.transforms import to_images, view
 
@@ -33,18 +33,20 @@ class Detector(Network):
     Args:
         size: The side of the input, in pixels.
         coverage: The side of the input, in template sides.
-        framing: How a face becomes the input. "aligned": through the 160 px crop, as in our training. "full": aligned
+        framing: How a face becomes the input. "aligned": through the aligned crop, as in our training. "full": aligned
             at the photo's full resolution. "native": the pixels round the face, not resampled. "region": the ELA
             paper's region. "ela": that region's error levels.
         normalization: The range that the layers expect.
 
     Attributes:
         calibration: The slope and offset that turn a logit into the log-odds of the score.
+        crop_size: The side of the aligned crop that the input is cut from.
     """
 
     calibration: Tensor
     mean: Tensor
     deviation: Tensor
+    crop_size = CROP_SIZE
 
     def __init__(self, size: int, coverage: float, framing: Framing, normalization: Normalization) -> None:
         super().__init__()
@@ -90,7 +92,7 @@ class Detector(Network):
     def frame(self, pixels: np.ndarray, points: np.ndarray) -> Tensor:
         """Return the 1 x 3 x size x size input for the face with these five points in RGB pixels."""
         if self.framing == "aligned":
-            return self.look(to_images(align(pixels, points)[None]))
+            return self.look(to_images(align(pixels, points, self.crop_size)[None]))
         if self.framing == "full":
             down = cv2.invertAffineTransform(alignment_matrix(points, 1, 1))[:, 1]
             picture = align(pixels, points + _DROP * down, self.size, self.coverage)

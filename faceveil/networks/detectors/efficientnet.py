@@ -11,8 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from faceveil.faces.alignment import CROP_SIZE
 from faceveil.networks.checkpoints import load_in_order
 from faceveil.networks.detectors.base import Detector, Framing
+from faceveil.transforms import blur, luminance
 
 # B0's stages: expansion, kernel, stride, channels, blocks.
 _STAGES = (
@@ -43,7 +45,14 @@ class _Unit(nn.Module):
         self.norm: nn.Module = nn.BatchNorm2d(outputs, eps=1e-5 if side is None else 1e-3)
 
     def forward(self, maps: Tensor) -> Tensor:
-        return self.norm(self.convolution(self.pad(maps)))
+        convolution, norm, maps = self.convolution, self.norm, self.pad(maps)
+        if not isinstance(norm, nn.BatchNorm2d) or norm.training:
+            return norm(convolution(maps))
+        # With fixed statistics the norm goes into the weights, which are far smaller than the maps.
+        assert norm.running_mean is not None and norm.running_var is not None
+        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        weight = convolution.weight * scale.view(-1, 1, 1, 1)
+        return convolution._conv_forward(maps, weight, norm.bias - norm.running_mean * scale)
 
 
 class _Gate(nn.Sequential):
@@ -82,6 +91,14 @@ def _channels(count: float) -> int:
     return rounded + 8 * (rounded < 0.9 * count)
 
 
+def _enhance(images: Tensor) -> Tensor:
+    """Even out the face's exposure, and amplify the faint texture that ImageNet taught the layers to ignore."""
+    margin = images.shape[-1] // 4
+    face = luminance(images[..., margin:-margin, margin:-margin]).mean((2, 3), keepdim=True)
+    exposed = images * (0.5 / (face + 0.02))
+    return exposed + 0.08 * ((exposed - blur(exposed, 1.5)) / 0.02).tanh()
+
+
 class EfficientNet(Detector):
     """EfficientNet with one logit.
 
@@ -93,6 +110,8 @@ class EfficientNet(Detector):
         padded_for: For weights ported from TensorFlow, the input size whose uneven padding they expect.
         attention: Gate the third stage's maps by a learned mask, as B4Att does.
         dropout: The share of the features dropped in training.
+        crop_size: See `Detector`.
+        enhanced: Show the layers each face at one exposure, with its faint texture amplified.
     """
 
     def __init__(
@@ -104,8 +123,11 @@ class EfficientNet(Detector):
         padded_for: int | None = None,
         attention: bool = False,
         dropout: float = 0.2,
+        crop_size: int = CROP_SIZE,
+        enhanced: bool = False,
     ) -> None:
         super().__init__(size, coverage, framing, "imagenet")
+        self.crop_size, self.enhanced = crop_size, enhanced
         width, depth = _SCALES[scale]
         side, inputs = padded_for, _channels(32 * width)
         self.backbone = nn.Sequential(nn.Sequential(_Unit(3, inputs, side, 3, 2), nn.SiLU(inplace=True)))
@@ -121,6 +143,9 @@ class EfficientNet(Detector):
         self.backbone.append(nn.Sequential(_Unit(inputs, 4 * inputs, side), nn.SiLU(inplace=True)))
         self.attention = _open_gate(_channels(_STAGES[_GATED_STAGE][3] * width)) if attention else nn.Identity()
         self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(4 * inputs, 1))
+
+    def features(self, images: Tensor) -> Tensor:
+        return super().features(_enhance(images) if self.enhanced else images)
 
     def extract(self, normalized: Tensor) -> Tensor:
         maps = normalized

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 from datamodules.muct import MuctDataModule
+from datamodules.simulated_fakes import SimulatedFakesDataModule
 from experiments.config import CONFIGS
 from experiments.detection.sources import open_detector
 from experiments.lab import main
@@ -98,6 +99,14 @@ def test_each_detector_trains_and_is_calibrated(config, celeba_folder, tmp_path,
         assert all(tensor.any() for name, tensor in weights.items() if name.endswith("running_mean"))
 
 
+def test_muct_supplies_finer_faces_than_the_usual_crop_holds(celeba_folder, muct_folder):
+    data = SimulatedFakesDataModule(str(celeba_folder), {"smoothed": 1}, None, None, str(muct_folder), 0.5, 240)
+    batch = data.gather(torch.from_numpy(data.splits["train"][:4]))
+    assert (data.faces.crops.shape[1], data.muct.faces.crops.shape[1]) == (160, 240)
+    assert batch["image"].shape == (8, 3, 240, 240)
+    assert batch["label"].tolist() == [0, 1] * 4
+
+
 def test_the_cpu_recipe_keeps_its_frozen_layers_and_statistics(celeba_folder, tmp_path):
     start = tmp_path / "tf_efficientnet_b0.safetensors"
     save_file(timm.create_model("tf_efficientnet_b0").state_dict(), start)
@@ -107,7 +116,7 @@ def test_the_cpu_recipe_keeps_its_frozen_layers_and_statistics(celeba_folder, tm
     before, after = untrained.state_dict(), load_file(tmp_path / "detector-cpu" / "model.safetensors")
     names = ["2.0.0.convolution.weight", "5.0.2.convolution.weight", "5.0.0.norm.running_mean", "5.0.0.norm.bias"]
     moved = [not torch.equal(before[f"backbone.{name}"], after[f"backbone.{name}"]) for name in names]
-    assert moved == [False, False, False, True]
+    assert moved == [True, False, False, True]
 
 
 @pytest.mark.parametrize(

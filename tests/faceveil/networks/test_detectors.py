@@ -46,6 +46,7 @@ def assert_same(ours, theirs):
         lambda: Xception(64, width=0.125),
         lambda: CapsuleForensics(64, vgg=16),
         lambda: EfficientNet(size=64, padded_for=224, attention=True),
+        lambda: EfficientNet(size=64, enhanced=True),
     ],
 )
 def test_a_saved_and_folded_detector_gives_the_same_scores(make, tmp_path):
@@ -55,6 +56,14 @@ def test_a_saved_and_folded_detector_gives_the_same_scores(make, tmp_path):
     loaded = load_model(tmp_path / "model.safetensors")
     loaded.fold()
     torch.testing.assert_close(loaded.score(loaded(IMAGES)), (2 * network(IMAGES) - 1).sigmoid(), atol=1e-3, rtol=0)
+
+
+def test_an_enhanced_detector_hardly_sees_exposure():
+    def change(enhanced):
+        network = settled(EfficientNet(size=64, enhanced=enhanced), IMAGES)
+        return (network.features(IMAGES / 2) - network.features(IMAGES)).abs().mean()
+
+    assert change(True) < 0.5 * change(False)
 
 
 @pytest.mark.parametrize(("name", "padded_for"), [("efficientnet_b0", None), ("tf_efficientnet_b0", 224)])
