@@ -18,15 +18,13 @@ class AttributeClassifierTask(Task):
         super().__init__()
         self.network, self.optimization = network, optimization
 
-    def optimize(self, batch: Tensors) -> Tensors:
+    def losses(self, batch: Tensors) -> Tensors:
         crops = batch["image"]
         count = len(crops)
         faces = self.network.look(crops, random_poses(count, 10, 0.08, 0.05, flip=0.5, device=crops.device))
         faces = blur(faces, uniform(count, 0.1, 1.0, faces)) + uniform(count, 0, 0.06, faces) * torch.randn_like(faces)
         labels = labels_of(batch, len(self.network.attributes))
-        loss = F.binary_cross_entropy_with_logits(self.network(faces).float(), labels)
-        self.descend(loss)
-        return {"loss": loss}
+        return {"loss": F.binary_cross_entropy_with_logits(self.network(faces).float(), labels)}
 
     def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
         faces = self.network.look(batch["image"])

@@ -113,10 +113,9 @@ class DetectorTask(Task):
         self.speed.cuda_graph &= not self.frozen  # The cache is looked up on the host.
         super().on_train_start()
 
-    def optimize(self, batch: Tensors) -> Tensors:
+    def losses(self, batch: Tensors) -> Tensors:
         votes, labels = self._votes(self.network, batch).float(), batch["label"]
         loss = binary_cross_entropy_with_logits(votes, labels[:, None].expand_as(votes))
-        self.descend(loss)
         accuracy = ((mean_vote(votes) > 0) == (labels > 0.5)).float().mean()
         self.training_sums += torch.stack([loss.detach(), accuracy, torch.ones_like(accuracy)])
         return {"loss": loss, "accuracy": accuracy}

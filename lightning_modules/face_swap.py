@@ -48,7 +48,7 @@ class FaceSwapTask(Task):
             loss = loss + self.dssim_weight * (1 - ssim(rebuilt, faces)) / 2
         return loss
 
-    def optimize(self, batch: Tensors) -> Tensors:
+    def losses(self, batch: Tensors) -> Tensors:
         swapper, crops = self.pair.swapper, torch.cat([batch["image"], batch["target"]])
         poses = random_poses(len(crops), degrees=10, zoom=0.05, shift=0.05, flip=0.5, device=crops.device)
         faces = view(crops, max(swapper.size, swapper.output_size), swapper.coverage, poses)
@@ -58,7 +58,6 @@ class FaceSwapTask(Task):
         rebuilt = self.pair(*elastic_warp(resize(faces, swapper.size), self.warp).split(sides))
         losses = self._loss(torch.cat(rebuilt), resize(faces, swapper.output_size))
         source, target = (side.mean() for side in losses.split(sides))
-        self.descend(source + target)
         return {"loss": source + target, "source": source, "target": target}
 
     def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:

@@ -18,12 +18,11 @@ class SubstituteTask(Task):
         super().__init__()
         self.network, self.optimization = network, optimization
 
-    def optimize(self, batch: Tensors) -> Tensors:
+    def losses(self, batch: Tensors) -> Tensors:
         crops = batch["image"]
         poses = random_poses(len(crops), degrees=10, zoom=0.05, shift=0.05, device=crops.device)
-        loss = reconstruction_loss(self.network, self.network.look(crops), self.network.look(crops, poses)).mean()
-        self.descend(loss)
-        return {"loss": loss}
+        faces, moved = self.network.look(crops), self.network.look(crops, poses)
+        return {"loss": reconstruction_loss(self.network, faces, moved).mean()}
 
     def validation_step(self, batch: Tensors, batch_idx: int) -> Tensors:
         faces = self.network.look(batch["image"])

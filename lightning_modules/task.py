@@ -22,7 +22,7 @@ from lightning_modules.speed import Speed, keep_freed_memory
 class Task(LightningModule):
     """A model's training logic, with manual optimisation.
 
-    A subclass implements `optimize`, `configure_optimizers` (from `Optimization.build`), `validation_step` and
+    A subclass implements `losses`, `configure_optimizers` (from `Optimization.build`), `validation_step` and
     `exported`. The image batches that `validation_step` returns by name become the rows of the sample pictures.
 
     Attributes:
@@ -41,9 +41,15 @@ class Task(LightningModule):
         self._counts: Counter[str] = Counter()
         self._means: dict[str, MeanMetric] = {}
 
-    def optimize(self, batch: Tensors) -> Tensors:
-        """Learn from a batch through `descend`, and return the scalars to log under `train/`."""
+    def losses(self, batch: Tensors) -> Tensors:
+        """Return a batch's `loss`, and any other scalars to log under `train/`."""
         raise NotImplementedError
+
+    def optimize(self, batch: Tensors) -> Tensors:
+        """Learn from a batch through `descend`. A task with several optimisers overrides this."""
+        figures = self.losses(batch)
+        self.descend(figures["loss"])
+        return figures
 
     def exported(self) -> Network:
         """Return what a user of the trained model needs."""
@@ -77,14 +83,13 @@ class Task(LightningModule):
         for module in self.modules() if self.speed.channels_last else ():
             if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
                 module.to(memory_format=torch.channels_last)
-        for child in self.children() if self.speed.compile_networks else ():
-            if any(parameter.requires_grad for parameter in child.parameters()):
-                child.compile(dynamic=False)
 
     def on_train_start(self) -> None:
         self._total_steps = self.trainer.estimated_stepping_batches
         if self.speed.keep_memory and self.device.type == "cpu":
             keep_freed_memory()
+        if self.speed.compile_networks:
+            self.losses = torch.compile(self.losses, dynamic=False)  # type: ignore[method-assign]
         alone_on_gpu = self.device.type == "cuda" and self.trainer.world_size == 1
         self._graphed = GraphedStep(self._detached_step) if self.speed.cuda_graph and alone_on_gpu else None
 

@@ -63,6 +63,7 @@ class TCAGANTask(Task):
         members = substitutes.members
         groups = -(-len(members) // (substitutes_per_step or len(members)))
         self.groups = [members[start::groups] for start in range(groups)]
+        self.group = self.groups[0]
 
     @property
     def substitute(self) -> Autoencoder:
@@ -74,15 +75,16 @@ class TCAGANTask(Task):
 
     def _pgd(self, clean: Tensor) -> Tensor:
         epsilon, objective = self.generator.epsilon, PaperDisruption()
-        attack, group = PGD(self.substitutes, epsilon, steps=5, step_share=0.5), self.groups[self.phase()]
+        attack = PGD(self.substitutes, epsilon, steps=5, step_share=0.5)
         start = attack.start(clean, epsilon)
-        return attack.climb(lambda crops: -objective(group, clean, crops)["loss"], clean, start, momentum=0)
+        return attack.climb(lambda crops: -objective(self.group, clean, crops)["loss"], clean, start, momentum=0)
 
-    def losses(self, clean: Tensor) -> Tensors:
+    def losses(self, batch: Tensors) -> Tensors:
         """Return Eq. 6 as `loss`, with its terms."""
+        clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
         perturbation = self.generator(clean)
         protected = cleaned = (clean + perturbation).clamp(0, 1)
-        figures = self.objective(self.groups[self.phase()], clean, protected)
+        figures = self.objective(self.group, clean, protected)
         disruption = figures.pop("loss").mean()
         terms = {"loss": self.lambda_disruption * disruption, "loss_disruption": disruption}
         if self.recoverer is not None:
@@ -101,8 +103,8 @@ class TCAGANTask(Task):
         return terms | {name: values.mean() for name, values in figures.items()}
 
     def optimize(self, batch: Tensors) -> Tensors:
-        clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
-        terms = self.losses(clean)
+        self.group = self.groups[self.phase()]  # A compiled `losses` must not read the step, which always changes.
+        terms = self.losses(batch)
         self.descend(terms["loss"], opponent=None if self.legitimate_critic is None else 1)
         return terms
 

@@ -33,10 +33,8 @@ _MOST_WORKERS = 8
 class PlainSubstituteTask(SubstituteTask):
     """Eq. 2 on the two views that the workers made."""
 
-    def optimize(self, batch: Tensors) -> Tensors:
-        loss = reconstruction_loss(self.network, batch["image"], batch["posed"]).mean()
-        self.descend(loss)
-        return {"loss": loss}
+    def losses(self, batch: Tensors) -> Tensors:
+        return {"loss": reconstruction_loss(self.network, batch["image"], batch["posed"]).mean()}
 
 
 class JpegCrops:

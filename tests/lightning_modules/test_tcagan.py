@@ -33,7 +33,7 @@ def test_equations_5_and_6_by_hand():
     task.legitimate_critic = Formula(lambda x: 2 * x.mean((1, 2, 3)))
     task.adversarial_critic = Formula(lambda x: 5 * x.mean((1, 2, 3)))
     task.objective = Formula(lambda *_: {"loss": torch.tensor([math.e])})
-    terms = task.losses(torch.full((1, 3, 20, 20), 0.5))
+    terms = task.losses({"image": torch.full((1, 3, 20, 20), 0.5)})
     adversarial = 2 * 0.53 - 2 * 0.5 + 5 * 0.52 - 5 * 0.53
     assert terms["loss_adversarial"].item() == pytest.approx(adversarial, abs=1e-5)
     assert terms["loss"].item() == pytest.approx(adversarial + 10 * 0.02 + 2 * math.e, abs=1e-5)
@@ -43,7 +43,7 @@ def test_the_bidirectional_cycle_also_asks_g_p_to_restore_what_g_r_removes():
     task = make_task("bidirectional")
     task.generator, task.recoverer = Formula(lambda x: 0 * x + 0.03), Formula(lambda x: 0 * x + 0.01)
     task.generator.epsilon = 0.03
-    assert task.losses(torch.rand(2, 3, 20, 20))["loss_cycle"].item() == pytest.approx(0.04)
+    assert task.losses({"image": torch.rand(2, 3, 20, 20)})["loss_cycle"].item() == pytest.approx(0.04)
 
 
 @pytest.mark.parametrize("cycle", ["none", "unidirectional"])
@@ -60,7 +60,7 @@ def test_critics_raise_l_generators_lower_it_and_substitutes_stay(cycle):
     def loss_with_new(*parts):
         moved = {name: after[name] for name, _ in task.named_parameters() if name.startswith(parts)}
         task.load_state_dict(before | moved)
-        return task.eval().losses(faces)["loss"].item()
+        return task.eval().losses({"image": faces})["loss"].item()
 
     assert loss_with_new("generator", "recoverer") < loss_with_new() < loss_with_new("legitimate", "adversarial")
     assert all(torch.equal(before[name], after[name]) for name in before if name.startswith("substitutes"))
