@@ -19,18 +19,20 @@ def _upscale(inputs: int, outputs: int) -> nn.Sequential:
     convolution = _convolution(inputs, 4 * outputs, 3)
     with torch.no_grad():  # Equal sub-pixels at the start leave no checkerboard to unlearn.
         convolution.weight.copy_(convolution.weight[::4].repeat_interleave(4, dim=0))
-    return nn.Sequential(convolution, nn.LeakyReLU(0.1), nn.PixelShuffle(2))
+    return nn.Sequential(convolution, nn.LeakyReLU(0.1, inplace=True), nn.PixelShuffle(2))
 
 
 class _Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
-            nn.Conv2d(width, width, 3, padding=1), nn.LeakyReLU(0.2), nn.Conv2d(width, width, 3, padding=1)
+            nn.Conv2d(width, width, 3, padding=1),
+            nn.LeakyReLU(0.2, inplace=True),
+            nn.Conv2d(width, width, 3, padding=1),
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.leaky_relu(features + self.body(features), 0.2)
+        return nn.functional.leaky_relu_(features + self.body(features), 0.2)
 
 
 class Autoencoder(Network):
@@ -77,7 +79,7 @@ class Autoencoder(Network):
 
         self.encoder = nn.Sequential()
         for inputs, outputs in pairwise([3, *encoder_widths]):
-            self.encoder.extend([_convolution(inputs, outputs, kernel, 2), nn.LeakyReLU(0.1)])
+            self.encoder.extend([_convolution(inputs, outputs, kernel, 2), nn.LeakyReLU(0.1, inplace=True)])
         unfolded, widened = bottleneck_widths
         self.to_code = nn.Linear(encoder_widths[-1] * (size // shrinking) ** 2, code)
         self.from_code = nn.Sequential(

@@ -14,7 +14,7 @@ class Critic(nn.Module):
         super().__init__()
         self.layers = nn.Sequential()
         for inputs, outputs in pairwise([3, *widths]):
-            self.layers.extend([spectral_norm(nn.Conv2d(inputs, outputs, 4, 2, 1)), nn.LeakyReLU(0.2)])
+            self.layers.extend([spectral_norm(nn.Conv2d(inputs, outputs, 4, 2, 1)), nn.LeakyReLU(0.2, inplace=True)])
         self.layers.append(spectral_norm(nn.Conv2d(widths[-1], 1, 3, padding=1, bias=False)))
 
     def forward(self, images: Tensor) -> Tensor:

@@ -21,7 +21,8 @@ class _GatedBlock(nn.Module):
         self.mix = nn.Conv2d(width, width, 1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.mix(F.glu(self.expand(features), dim=1))
+        # Along axis 1, the gate's gradient would leave the channels-last layout, at half the convolution's cost again.
+        return features + self.mix(F.glu(self.expand(features).movedim(1, -1)).movedim(-1, 1))
 
 
 class _Place(nn.Module):
