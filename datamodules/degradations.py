@@ -139,6 +139,22 @@ def _store(pairs: Tensor, side: int) -> Tensor:
     return resize(stored, side)
 
 
+def occlude(pairs: Tensor) -> Tensor:
+    """Put a black frame or a piece of another picture in front, often of a face that is out of focus.
+
+    Without this, a bystander's soft face beside a sharp edge looks just like a swap.
+    """
+    side = pairs.shape[-1]
+    steps = torch.linspace(-1, 1, side, device=pairs.device)
+    angle, x, y = _draw(pairs, 0, 2 * math.pi), steps, steps[:, None] - 0.15
+    along, across = x * angle.cos() + y * angle.sin(), y * angle.cos() - x * angle.sin()
+    framed = _draw(pairs, 0, 1) < 0.45
+    beyond = along - _draw(pairs, 0.15, 0.6) - ~framed * _draw(pairs, 0, 1.5) * across**2
+    other = pairs[::2].roll((1, side // 4 + choose(side // 2), choose(side)), (0, 2, 3)).repeat_interleave(2, 0)
+    behind = _some_pairs(pairs, 0.6, lambda some: blur(some, side * _draw(some, 0.004, 0.022)))
+    return behind.lerp(~framed * other, (beyond * side / 2).clamp(0, 1))
+
+
 def _cut_off(pairs: Tensor) -> Tensor:
     """Repeat a border, as `align` does where a tight photo ends."""
     side = pairs.shape[-1]

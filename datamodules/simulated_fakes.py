@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from datamodules.batches import Batch
-from datamodules.degradations import degrade, photograph
+from datamodules.degradations import degrade, occlude, photograph, sometimes
 from datamodules.faces import FaceDataModule
 from datamodules.forger import Forger
 from datamodules.muct import MuctFaces
@@ -36,6 +36,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         muct: MUCT's folder or cache file. Its webcam pictures are nearer to video than CelebA's are.
         muct_share: The share of each batch that it supplies.
         crop_size: The side of the crops served, and of MUCT's, whose faces have more detail than 160 px hold.
+        occluded_share: The share of the faces that are partly hidden, like bystanders.
     """
 
     def __init__(
@@ -47,15 +48,16 @@ class SimulatedFakesDataModule(FaceDataModule):
         muct: str | None = None,
         muct_share: float = 0.15,
         crop_size: int = CROP_SIZE,
+        occluded_share: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(root, **kwargs)
-        if not 0 <= muct_share <= 1:
-            raise FaceveilError("muct_share must lie between 0 and 1.")
+        if not (0 <= muct_share <= 1 and 0 <= occluded_share <= 1):
+            raise FaceveilError("muct_share and occluded_share must lie between 0 and 1.")
         self.forger = Forger(shares, swappers.members if swappers else [])
         self.protector = load_model(protector, Protector) if protector else None
         self.muct = MuctFaces(muct, replace(self.crop_format, size=crop_size)) if muct else None
-        self.muct_share, self.crop_size = muct_share, crop_size
+        self.muct_share, self.crop_size, self.occluded_share = muct_share, crop_size, occluded_share
 
     @property
     def trained_on(self) -> frozenset[str]:
@@ -83,9 +85,10 @@ class SimulatedFakesDataModule(FaceDataModule):
         """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
         real = photograph(crops)
         fake, kinds = self.forger(real, donors)
+        pairs = sometimes(torch.stack([real, fake], 1).flatten(0, 1), self.occluded_share, occlude, together=2)
         protect = self._protect if self.protector else None
         return {
-            "image": degrade(torch.stack([real, fake], 1).flatten(0, 1), self.crop_size, protect),
+            "image": degrade(pairs, self.crop_size, protect),
             "label": (torch.arange(2 * len(crops), device=crops.device) % 2).float(),
             "kind": kinds.repeat_interleave(2),
         }

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from datamodules.degradations import degrade, jpeg, photograph
+from datamodules.degradations import degrade, jpeg, occlude, photograph
 from datamodules.forger import KINDS, Forger
 from datamodules.simulated_fakes import SimulatedFakesDataModule
 from faceveil.ela import recompress
@@ -55,6 +55,16 @@ def test_both_classes_are_degraded_and_protected_alike(seed, crops):
     torch.testing.assert_close(degraded[::2], degraded[1::2], atol=1.01 / 255, rtol=0)
     assert (degraded[::2].mean((1, 2, 3)) < 0.04).sum() == 3
     assert not torch.equal(degraded, twins)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_both_classes_are_hidden_alike_and_keep_the_middle_of_the_face(seed):
+    torch.manual_seed(seed)
+    shades = torch.linspace(0.2, 1, 8).repeat_interleave(2).view(-1, 1, 1, 1).expand(-1, 3, 80, 80)
+    hidden = occlude(shades)
+    torch.testing.assert_close(hidden[::2], hidden[1::2])
+    torch.testing.assert_close(hidden[..., 44:48, 38:42], shades[..., 44:48, 38:42])
+    assert (hidden - shades).abs().amax((1, 2, 3)).min() > 0.1
 
 
 def test_any_draw_gives_a_valid_picture_from_a_single_pair(crops):

@@ -9,7 +9,7 @@ model:
     pretrained: tf_efficientnet_b0.ns_jft_in1k
     fixed_statistics: true
     optimization: {method: muon, lr: 4e-4, weight_decay: 0.05, warmup: 0.03, cooldown: 0.7}
-    false_alarms: 0.01
+    false_alarms: 0.005
 data:
   class_path: datamodules.simulated_fakes.SimulatedFakesDataModule
   init_args:
@@ -20,6 +20,7 @@ data:
         names: [substitutes]
     protector: strong
     muct_share: 0.4
+    occluded_share: 0.15
     crop_size: 240
     cache_quality: 98 # Grain is evidence.
     batch_size: 64
