@@ -79,6 +79,25 @@ def test_bf16_gives_the_loss_of_full_precision(config, tiny_runs, fit_words, tmp
     assert half == pytest.approx(full, rel=0.15)
 
 
+@pytest.mark.parametrize("config", ["substitute/paper", "tcagan/paper"])
+def test_a_compiled_step_is_traced_once_and_learns_the_same(config, tiny_runs, fit_words, tmp_path, logged):
+    graphs = []
+
+    def record(graph, _inputs):  # In place of Inductor, which needs a C++ compiler and minutes.
+        graphs.append(graph)
+        return graph.forward
+
+    settings = ["data.batches_per_epoch=4", "trainer.precision=32-true"]
+    settings += [f"model.substitutes.names=[{tiny_runs / 'substitute-paper'}]"] * config.startswith("tcagan")
+    with torch.compiler.set_stance(force_backend=record):
+        for compiled in ("false", "true"):
+            switch = f"--name={compiled}", f"speed.compile_networks={compiled}"
+            assert main(fit_words(config, tmp_path, *settings, *switch)) == 0
+    plain, traced = (logged(tmp_path / name, "train/loss")[4] for name in ("false", "true"))
+    assert len(graphs) == 1
+    assert traced == pytest.approx(plain, rel=1e-4)
+
+
 def test_quality_is_logged_before_and_after_post_regularization(tiny_runs, logged):
     run = tiny_runs / "tcagan-paper"
     for metric in ("ssim", "fsim", "psnr"):

@@ -15,6 +15,8 @@ from lightning_modules.tcagan import TCAGANTask
 
 
 class Formula(nn.Module):
+    size = 20
+
     def __init__(self, formula):
         super().__init__()
         self.forward = formula
