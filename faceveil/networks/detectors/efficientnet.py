@@ -36,23 +36,37 @@ class _Unit(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, side: int | None, kernel: int = 1, stride: int = 1) -> None:
         super().__init__()
-        before, after = kernel // 2, kernel // 2
-        if side is not None and stride == 2 and side % 2 == 0:
-            before -= 1
-        self.pad = nn.Identity() if before == after else nn.ZeroPad2d((before, after, before, after))
+        # TensorFlow pads one pixel less before than after. Padding one more and dropping an output needs no copy.
+        self.skip = side is not None and stride == 2 and side % 2 == 0
         groups = inputs if kernel > 1 and inputs == outputs else 1
-        self.convolution = nn.Conv2d(inputs, outputs, kernel, stride, before * (before == after), 1, groups, False)
+        self.convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2 + self.skip, 1, groups, False)
         self.norm: nn.Module = nn.BatchNorm2d(outputs, eps=1e-5 if side is None else 1e-3)
+        self.slow_in_bf16 = groups > 1 and stride > 1
+
+    def _convolve(self, maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        # On a CPU, the gradient of a strided depthwise convolution takes five times as long in bf16.
+        if self.slow_in_bf16 and maps.is_cpu:
+            with torch.autocast("cpu", enabled=False):
+                result = self.convolution._conv_forward(maps.float(), weight, bias).to(maps.dtype)
+        else:
+            result = self.convolution._conv_forward(maps, weight, bias)
+        return result[..., 1:, 1:].contiguous(memory_format=torch.channels_last) if self.skip else result
 
     def forward(self, maps: Tensor) -> Tensor:
-        convolution, norm, maps = self.convolution, self.norm, self.pad(maps)
+        weight, norm = self.convolution.weight, self.norm
         if not isinstance(norm, nn.BatchNorm2d) or norm.training:
-            return norm(convolution(maps))
+            return norm(self._convolve(maps, weight, self.convolution.bias))
         # With fixed statistics the norm goes into the weights, which are far smaller than the maps.
         assert norm.running_mean is not None and norm.running_var is not None
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
-        weight = convolution.weight * scale.view(-1, 1, 1, 1)
-        return convolution._conv_forward(maps, weight, norm.bias - norm.running_mean * scale)
+        return self._convolve(maps, weight * scale.view(-1, 1, 1, 1), norm.bias - norm.running_mean * scale)
+
+
+class _Mean(nn.Module):
+    """Average each map. Unlike `AdaptiveAvgPool2d`'s, the gradient stays channels-last, so adding it is cheap."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.movedim(1, -1).mean((1, 2), keepdim=True).movedim(-1, 1)
 
 
 class _Gate(nn.Sequential):
@@ -77,7 +91,7 @@ class _Block(nn.Sequential):
             *([_Unit(inputs, wide, side), nn.SiLU(inplace=True)] if expansion > 1 else []),
             _Unit(wide, wide, side, kernel, stride),
             nn.SiLU(inplace=True),
-            _Gate(nn.AdaptiveAvgPool2d(1), nn.Conv2d(wide, squeezed, 1), nn.SiLU(), nn.Conv2d(squeezed, wide, 1)),
+            _Gate(_Mean(), nn.Conv2d(wide, squeezed, 1), nn.SiLU(), nn.Conv2d(squeezed, wide, 1)),
             _Unit(wide, outputs, side),
         )
         self.residual = stride == 1 and inputs == outputs
