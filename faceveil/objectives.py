@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils import parametrize
 
 from faceveil.metrics import ssim
 from faceveil.networks.autoencoder import Autoencoder
@@ -32,8 +33,8 @@ def cycle_loss(recovered: Tensor, perturbation: Tensor) -> Tensor:
 
 def adversarial_loss(critic: nn.Module, made: Tensor, real: Tensor) -> Tensor:
     """One critic's half of Eq. 5, which the generators minimise and the critic maximises."""
-    made_scores, real_scores = critic(torch.cat([made, real])).chunk(2)
-    return made_scores - real_scores
+    with parametrize.cached():  # Both meet the same normalised weights.
+        return critic(made) - critic(real)
 
 
 class Disruption(nn.Module):

@@ -39,6 +39,9 @@ def resize(images: Tensor, size: int) -> Tensor:
     side = images.shape[-1]
     if images.shape[-2:] == (size, size):
         return images
+    if images.shape[-2:] == (2 * size, 2 * size):  # Pooling three channels takes a CPU six times as long.
+        rows = torch.add(*images.unflatten(-2, (size, 2)).unbind(-2))
+        return torch.add(*rows.unflatten(-1, (size, 2)).unbind(-1)) / 4
     if side == images.shape[-2] and side % size == 0:
         return F.avg_pool2d(images, side // size)
     return F.interpolate(images, (size, size), mode="bilinear", antialias=side > size)

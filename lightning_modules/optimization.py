@@ -8,6 +8,8 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from lightning_modules.speed import has_bf16
+
 _HALVED_FROM = 96
 
 
@@ -16,7 +18,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     tall = matrices.shape[1] > matrices.shape[2]
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    wide = wide.bfloat16() if wide.is_cuda else wide
+    wide = wide.bfloat16() if has_bf16(wide.is_cuda) else wide
     for _ in range(5):
         gram = wide @ wide.mT
         wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)

@@ -16,7 +16,7 @@ class Speed:
     Args:
         cuda_graph: Record `Task.optimize` when training on one GPU. It must then keep its shapes, draw random
             numbers on the device, and never read a tensor's value on the host.
-        compile_networks: Apply `torch.compile` to the `forward` of the networks that learn.
+        compile_networks: Apply `torch.compile` to `Task.losses`. It does not pay on a CPU.
         channels_last: Keep convolutions' weights in the layout that is fastest on CPUs and tensor cores.
         keep_memory: On a CPU, keep freed memory for the next step.
     """
@@ -27,13 +27,16 @@ class Speed:
     keep_memory: bool = True
 
 
+def has_bf16(gpu: bool) -> bool:
+    """Tell whether the hardware computes in bf16; emulated, it is slower than full precision."""
+    if gpu:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+
+
 def best_precision(accelerator: str) -> str:
-    """Choose bf16 where the hardware computes in it; emulated, it is slower than full precision."""
-    if accelerator != "cpu" and torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    return "bf16-mixed" if native else "32-true"
+    """Choose Lightning's precision for this machine."""
+    return "bf16-mixed" if has_bf16(accelerator != "cpu" and torch.cuda.is_available()) else "32-true"
 
 
 def keep_freed_memory() -> None:

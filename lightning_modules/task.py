@@ -80,9 +80,9 @@ class Task(LightningModule):
     def setup(self, stage: str) -> None:
         if self.trainer.precision == "16-mixed":
             raise FaceveilError("trainer.precision=16-mixed needs loss scaling; use bf16-mixed or 32-true.")
-        for module in self.modules() if self.speed.channels_last else ():
-            if type(module) in (nn.Conv2d, nn.ConvTranspose2d):
-                module.to(memory_format=torch.channels_last)
+        for module in self.modules():
+            if isinstance(module, nn.Conv2d | nn.ConvTranspose2d):
+                module.to(memory_format=torch.channels_last if self.speed.channels_last else torch.contiguous_format)
 
     def on_train_start(self) -> None:
         self._total_steps = self.trainer.estimated_stepping_batches

@@ -82,6 +82,7 @@ class TCAGANTask(Task):
     def losses(self, batch: Tensors) -> Tensors:
         """Return Eq. 6 as `loss`, with its terms."""
         clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
+        clean = clean.contiguous()  # Like the perturbation: sums of two layouts are slow.
         perturbation = self.generator(clean)
         protected = cleaned = (clean + perturbation).clamp(0, 1)
         figures = self.objective(self.group, clean, protected)

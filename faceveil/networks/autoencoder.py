@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from faceveil.networks.base import Network
@@ -15,11 +16,25 @@ def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.
     return convolution
 
 
-def _upscale(inputs: int, outputs: int) -> nn.Sequential:
-    convolution = _convolution(inputs, 4 * outputs, 3)
-    with torch.no_grad():  # Equal sub-pixels at the start leave no checkerboard to unlearn.
-        convolution.weight.copy_(convolution.weight[::4].repeat_interleave(4, dim=0))
-    return nn.Sequential(convolution, nn.LeakyReLU(0.1, inplace=True), nn.PixelShuffle(2))
+class _Upscale(nn.Sequential):
+    """Double the maps' size: a convolution draws four sub-pixels for each channel."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        convolution = _convolution(inputs, 4 * outputs, 3)
+        with torch.no_grad():  # Equal sub-pixels at the start leave no checkerboard to unlearn.
+            convolution.weight.copy_(convolution.weight[::4].repeat_interleave(4, dim=0))
+        super().__init__(convolution, nn.LeakyReLU(0.1, inplace=True), nn.PixelShuffle(2))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        (weight, bias), activation = self.parameters(), self[1]
+        if weight.is_contiguous():
+            return super().forward(maps)
+        # With the filters sorted by sub-pixel, channels-last maps are shuffled in runs: four times as fast.
+        order = torch.arange(len(bias), device=maps.device).view(-1, 4).T.flatten()
+        drawn = activation(F.conv2d(maps, weight[order], bias[order], padding=1))
+        count, _, height, width = drawn.shape
+        rows = drawn.movedim(1, -1).unflatten(-1, (2, -1)).transpose(2, 3)
+        return rows.reshape(count, 2 * height, 2 * width, -1).movedim(-1, 1)
 
 
 class _Residual(nn.Module):
@@ -32,7 +47,7 @@ class _Residual(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return nn.functional.leaky_relu_(features + self.body(features), 0.2)
+        return F.leaky_relu_(features + self.body(features), 0.2)
 
 
 class Autoencoder(Network):
@@ -83,11 +98,11 @@ class Autoencoder(Network):
         unfolded, widened = bottleneck_widths
         self.to_code = nn.Linear(encoder_widths[-1] * (size // shrinking) ** 2, code)
         self.from_code = nn.Sequential(
-            nn.Linear(code, unfolded * start**2), nn.Unflatten(1, (unfolded, start, start)), _upscale(unfolded, widened)
+            nn.Linear(code, unfolded * start**2), nn.Unflatten(1, (unfolded, start, start)), _Upscale(unfolded, widened)
         )
         self.decoder = nn.Sequential()
         for inputs, outputs in pairwise([widened * code_copies, *decoder_widths]):
-            self.decoder.append(_upscale(inputs, outputs))
+            self.decoder.append(_Upscale(inputs, outputs))
             if residual:
                 self.decoder.append(_Residual(outputs))
         self.decoder.append(nn.Conv2d(decoder_widths[-1], 3 * last_doubling**2, 3, padding=1))
@@ -96,7 +111,7 @@ class Autoencoder(Network):
     def features(self, faces: Tensor) -> Tensor:
         """Return the convolutional encoder's flat output."""
         features = self.encoder(2 * faces - 1).flatten(1)
-        return nn.functional.rms_norm(features, features.shape[1:], eps=1e-6) if self.normalize else features
+        return F.rms_norm(features, features.shape[1:], eps=1e-6) if self.normalize else features
 
     def encode(self, faces: Tensor) -> Tensor:
         """Return the latent code, S_e(x)."""

@@ -21,8 +21,9 @@ class _GatedBlock(nn.Module):
         self.mix = nn.Conv2d(width, width, 1, bias=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        # Along axis 1, the gate's gradient would leave the channels-last layout, at half the convolution's cost again.
-        return features + self.mix(F.glu(self.expand(features).movedim(1, -1)).movedim(-1, 1))
+        # Channels-last halves are interleaved, and in bf16 `glu` on them costs half as much again as the convolution.
+        value, gate = (half.clone() for half in self.expand(features).chunk(2, dim=1))
+        return features + self.mix(value * gate.sigmoid_())
 
 
 class _Place(nn.Module):
@@ -95,7 +96,7 @@ class Generator(Network):
 
     def forward(self, crops: Tensor) -> Tensor:
         maps = edge_maps(crops) if self.guided else pixel_maps(crops)
-        levels = [self.stem(maps.contiguous(memory_format=torch.channels_last))]
+        levels = [self.stem(maps)]
         sign = 1 if self.reversal is None else lighter_side(crops)
         if self.reversal is not None:
             levels[0] = levels[0] + (sign * self.reversal[:, None, None]).to(levels[0].dtype)
@@ -107,11 +108,12 @@ class Generator(Network):
             with torch.autocast(crops.device.type, enabled=False):  # Autocast would enlarge in full precision.
                 enlarged = F.interpolate(coarse, scale_factor=2, mode="bilinear")
             features = refine(levels.pop() + enlarged)
-        smooth, fine = self.head(features).float().split(4, dim=1)
-        common, colours = F.interpolate(smooth, scale_factor=2, mode="bilinear").split([1, 3], dim=1)
+        drawn = self.head(features).to(torch.float32, memory_format=torch.contiguous_format)
+        common, colours, fine = drawn.split([1, 3, 4], dim=1)
+        smooth = common + self.colour * (colours - colours.mean(1, keepdim=True))
+        change = F.interpolate(smooth, scale_factor=2, mode="bilinear")
         if self.full_resolution:
-            common = common + 0.25 * F.pixel_shuffle(fine, 2)
-        change = common + self.colour * (colours - colours.mean(1, keepdim=True))
+            change = change + 0.25 * F.pixel_shuffle(fine, 2)
         if self.centred:
             change = change - change.mean((2, 3), keepdim=True)
-        return self.epsilon * sign * change.tanh() * self.envelope
+        return change.tanh() * (self.epsilon * sign * self.envelope)

@@ -3,12 +3,14 @@
 They are computed in full precision, since half would round fine detail away beside the brightness.
 """
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from faceveil.metrics import texture
-from faceveil.transforms import blur, resize
+from faceveil.transforms import blur, gaussian_filter, resize
 
 CHANNELS = 16
 
@@ -16,7 +18,7 @@ CHANNELS = 16
 def pixel_maps(crops: Tensor) -> Tensor:
     """Return the pixels, and their fine detail amplified."""
     grey = crops.mean(1, keepdim=True)
-    detail = 16 * (grey - F.avg_pool2d(grey, 5, 1, 2, count_include_pad=False))
+    detail = 16 * (grey - gaussian_filter(grey, math.inf, radius=2))  # A 5 px box, faster than pooling.
     return F.pixel_unshuffle(torch.cat([4 * crops - 2, detail], 1), 2)
 
 
