@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -34,7 +35,7 @@ class Target:
         else:
             changes |= _faces(job) | {"data.validation_limit": 16}
         if self.config.startswith("tcagan/") and not Run.named("substitute-paper").model.exists():
-            changes |= {"model.substitutes.names": ["paper"]}  # The bundled model carries that run's substitute.
+            changes |= {"model.substitutes.names": [str(_untrained_substitute(job))]}
         return override(config, {**changes, **self.changes, **job.settings})
 
     def command(self, job: Job) -> Command:
@@ -64,6 +65,22 @@ def _faces(job: Job) -> dict[str, Any]:
     return {"data.root": str(root), "data.limit": job.size, "data.identity_range": [0.0, 1.0]}
 
 
+def _untrained_substitute(job: Job) -> Path:
+    """Stand in for the run that `train-tcagan` builds on. A step costs the same whatever the weights are."""
+    import torch
+
+    from faceveil.model_file import save_model
+    from faceveil.networks.autoencoder import Autoencoder
+
+    torch.manual_seed(0)
+    path, network = (
+        job.folder / "substitute.safetensors",
+        load_config("substitute/paper")["model"]["init_args"]["network"],
+    )
+    save_model(Autoencoder(**network["init_args"]), path)
+    return path
+
+
 def _cache(job: Job) -> object:
     from datamodules.faces import FaceDataModule
 
@@ -72,8 +89,8 @@ def _cache(job: Job) -> object:
 
 # The editor's and the detector's own batches would take a CPU several seconds a step, and ImageNet weights a network.
 TARGETS = {
-    "train-substitute": Target("substitute/paper", 16),
-    "train-tcagan": Target("tcagan/paper", 8),
+    "train-substitute": Target("substitute/paper", 24),
+    "train-tcagan": Target("tcagan/paper", 24),
     "train-faceswap": Target("faceswap/original", 8),
     "train-ela": Target("ela/paper", 8),
     "train-detector": Target("detector/default", 6, {"data.batch_size": 4, "model.pretrained": None}),
