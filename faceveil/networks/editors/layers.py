@@ -8,12 +8,19 @@ from torch import Tensor, nn
 Norm = Callable[[int], nn.Module]
 
 
-def instance_norm(channels: int, affine: bool = True) -> nn.Module:
-    """Instance norm as a group norm, which keeps the channels-last layout; InstanceNorm2d makes slow copies.
+class InstanceNorm(nn.GroupNorm):
+    """Instance norm that returns its input's layout, which `nn.InstanceNorm2d` does not.
 
     No running statistics: StarGAN's authors keep them but never use them, and using them spoils the output.
     """
-    return nn.GroupNorm(channels, channels, affine=affine)
+
+    def __init__(self, channels: int, affine: bool = True) -> None:
+        super().__init__(channels, channels, affine=affine)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Normalise each map. Two copies cost a tenth of what a CPU's channels-last kernel does in bf16."""
+        layout = torch.contiguous_format if features.is_contiguous() else torch.channels_last
+        return super().forward(features.contiguous()).contiguous(memory_format=layout)
 
 
 def with_conditions(features: Tensor, conditions: Tensor, tapered: bool = False) -> Tensor:
@@ -44,8 +51,8 @@ def hourglass(
     blocks: int,
     halvings: int = 2,
     *,
-    norm: Norm = instance_norm,
-    block_norm: Norm = instance_norm,
+    norm: Norm = InstanceNorm,
+    block_norm: Norm = InstanceNorm,
     bias: bool = False,
     groups: int = 1,
 ) -> nn.Sequential:

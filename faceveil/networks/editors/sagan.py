@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from faceveil.errors import FaceveilError
 from faceveil.networks.editors.base import Editor
-from faceveil.networks.editors.layers import hourglass, instance_norm, with_conditions
+from faceveil.networks.editors.layers import InstanceNorm, hourglass, with_conditions
 
 
 class SaGAN(Editor):
@@ -37,7 +37,7 @@ class SaGAN(Editor):
                 width,
                 blocks,
                 halvings,
-                norm=partial(instance_norm, affine=False),
+                norm=partial(InstanceNorm, affine=False),
                 block_norm=nn.BatchNorm2d,
                 bias=True,
                 groups=models,

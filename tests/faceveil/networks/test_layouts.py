@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 
 from faceveil.networks.autoencoder import Autoencoder
+from faceveil.networks.editors.layers import hourglass
 from faceveil.networks.generator import Generator
 from faceveil.networks.guides import pixel_maps
 from faceveil.transforms import resize
@@ -17,6 +18,7 @@ from faceveil.transforms import resize
     [
         lambda: Autoencoder(32, encoder_widths=[8, 8], bottleneck_widths=[8, 6], decoder_widths=[5], residual=True),
         lambda: Generator(32, widths=[4, 6, 8], centred=True),
+        lambda: hourglass(3, 3, blocks=1),
     ],
 )
 def test_both_layouts_give_the_same_pictures_and_gradients(make):
