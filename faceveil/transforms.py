@@ -96,9 +96,12 @@ def view(
         poses: N x 2 x 3 maps from the posed view's coordinates in [-1, 1] to the plain view's.
         crop_coverage: The coverage of `crops`.
     """
-    share = coverage / crop_coverage
+    share, margin = coverage / crop_coverage, (crops.shape[-1] - size) // 2
     if poses is None and share == 1:
         return resize(crops, size)
+    same_pixels = crops.shape[-2:] == (size + 2 * margin,) * 2 and math.isclose(crops.shape[-1] * share, size)
+    if poses is None and same_pixels and margin > 0:
+        return crops[..., margin:-margin, margin:-margin].float()
     oversampling = max(1, math.ceil(crops.shape[-1] * share / size - 0.4))
     steps = _centres(size * oversampling, crops.device) * share
     if poses is None:

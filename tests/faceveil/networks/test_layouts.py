@@ -10,7 +10,7 @@ from faceveil.networks.autoencoder import Autoencoder
 from faceveil.networks.editors.layers import hourglass
 from faceveil.networks.generator import Generator
 from faceveil.networks.guides import pixel_maps
-from faceveil.transforms import resize
+from faceveil.transforms import resize, view
 
 
 @pytest.mark.parametrize(
@@ -38,6 +38,13 @@ def test_both_layouts_give_the_same_pictures_and_gradients(make):
 def test_halving_averages_each_four_pixels(size):
     images = torch.rand(2, 3, 2 * size, 2 * size, generator=torch.Generator().manual_seed(size))
     torch.testing.assert_close(resize(images, size), F.avg_pool2d(images, 2))
+
+
+@pytest.mark.parametrize(("side", "size", "coverage"), [(80, 64, 1.0), (25, 20, 1.0), (20, 16, 0.9), (20, 24, 1.5)])
+def test_a_view_without_a_pose_is_the_view_in_the_plain_pose(side, size, coverage):
+    crops = torch.rand(1, 3, side, side, generator=torch.Generator().manual_seed(side))
+    resampled = view(crops, size, coverage, torch.eye(2, 3)[None])
+    torch.testing.assert_close(view(crops, size, coverage), resampled, atol=1e-4, rtol=0)
 
 
 def test_a_generators_fine_detail_is_taken_against_a_five_pixel_box():
