@@ -1,4 +1,4 @@
-# The bundled detector: about 70 minutes of two cores with bf16, with DEVICES=2 ARGS=data.batch_size=10.
+# The bundled detector: about 80 minutes of two cores with bf16, with DEVICES=2 ARGS=data.batch_size=10.
 extends: default
 model:
   init_args:
