@@ -73,11 +73,8 @@ def _untrained_substitute(job: Job) -> Path:
     from faceveil.networks.autoencoder import Autoencoder
 
     torch.manual_seed(0)
-    path, network = (
-        job.folder / "substitute.safetensors",
-        load_config("substitute/paper")["model"]["init_args"]["network"],
-    )
-    save_model(Autoencoder(**network["init_args"]), path)
+    network = load_config("substitute/paper")["model"]["init_args"]["network"]
+    save_model(Autoencoder(**network["init_args"]), path := job.folder / "substitute.safetensors")
     return path
 
 
