@@ -166,7 +166,11 @@ def _cut_off(pairs: Tensor) -> Tensor:
 
 
 def degrade(
-    pairs: Tensor, side: int, protect: Callable[[Tensor], Tensor] | None = None, protected_share: float = 0.12
+    pairs: Tensor,
+    side: int,
+    protect: Callable[[Tensor], Tensor] | None = None,
+    protected_share: float = 0.12,
+    occluded_share: float = 0.0,
 ) -> Tensor:
     """Apply what happens to a picture after a swap, to (real, fake, real, fake, ...).
 
@@ -175,7 +179,9 @@ def degrade(
         side: The side of the result.
         protect: Adds a protective perturbation, which must not be mistaken for a swap.
         protected_share: The share of the pairs that it is given.
+        occluded_share: The share of the pairs that are partly hidden.
     """
+    pairs = _some_pairs(pairs, occluded_share, occlude)
     pairs = _some_pairs(pairs, 0.03, lambda some: luminance(some).expand_as(some))
     pairs = _some_pairs(pairs, 0.35, lambda some: some * _draw(some, 0.25, 1) + _draw(some, 0, 0.06))
     pairs = _some_pairs(pairs, 0.18, lambda some: blur(some, 0.4 + 2.6 * _draw(some, 0, 1) ** 2))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from datamodules.batches import Batch
-from datamodules.degradations import degrade, occlude, photograph, sometimes
+from datamodules.degradations import degrade, photograph
 from datamodules.faces import FaceDataModule
 from datamodules.forger import Forger
 from datamodules.muct import MuctFaces
@@ -85,10 +85,10 @@ class SimulatedFakesDataModule(FaceDataModule):
         """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
         real = photograph(crops)
         fake, kinds = self.forger(real, donors)
-        pairs = sometimes(torch.stack([real, fake], 1).flatten(0, 1), self.occluded_share, occlude, together=2)
+        pairs = torch.stack([real, fake], 1).flatten(0, 1)
         protect = self._protect if self.protector else None
         return {
-            "image": degrade(pairs, self.crop_size, protect),
+            "image": degrade(pairs, self.crop_size, protect, occluded_share=self.occluded_share),
             "label": (torch.arange(2 * len(crops), device=crops.device) % 2).float(),
             "kind": kinds.repeat_interleave(2),
         }
