@@ -14,6 +14,8 @@ from faceveil.networks.autoencoder import Autoencoder
 from faceveil.transforms import blur, random_poses, uniform
 from faceveil.visibility import GROWTH, visibility
 
+Response = tuple[Tensor, Tensor]
+
 
 def l1(a: Tensor, b: Tensor) -> Tensor:
     """The mean absolute difference of each sample."""
@@ -37,6 +39,12 @@ def adversarial_loss(critic: nn.Module, made: Tensor, real: Tensor) -> Tensor:
         return critic(made) - critic(real)
 
 
+def respond(substitute: Autoencoder, crops: Tensor) -> Response:
+    """Return a substitute's latent code and its output, S_e(x) and S(x)."""
+    code = substitute.encode(substitute.look(crops))
+    return code, substitute.decode(code)
+
+
 class Disruption(nn.Module):
     """A loss that falls as the substitutes' outputs for protected crops leave those for clean ones."""
 
@@ -57,16 +65,23 @@ class PaperDisruption(Disruption):
         super().__init__()
         self.latent, self.latent_scale = latent, latent_scale
 
-    def _loss(self, substitute: Autoencoder, clean: Tensor, protected: Tensor) -> Tensor:
-        with torch.no_grad():
-            clean_code = substitute.encode(substitute.look(clean))
-            clean_output = substitute.decode(clean_code)
-        code = substitute.encode(substitute.look(protected))
-        loss = torch.exp(-l1(clean_output, substitute.decode(code)))
-        return loss + torch.exp(-self.latent_scale * l1(clean_code, code)) if self.latent else loss
+    def _loss(self, clean: Response, protected: Response) -> Tensor:
+        code_distance, output_distance = map(l1, clean, protected)
+        loss = torch.exp(-output_distance)
+        return loss + torch.exp(-self.latent_scale * code_distance) if self.latent else loss
+
+    def against(
+        self, substitutes: Sequence[Autoencoder], responses: Sequence[Response], protected: Tensor
+    ) -> dict[str, Tensor]:
+        """As `forward`, given each substitute's response to the clean crops."""
+        pairs = zip(substitutes, responses, strict=True)
+        losses = [self._loss(clean, respond(substitute, protected)) for substitute, clean in pairs]
+        return {"loss": torch.stack(losses).mean(0)}
 
     def forward(self, substitutes: Sequence[Autoencoder], clean: Tensor, protected: Tensor) -> dict[str, Tensor]:
-        return {"loss": torch.stack([self._loss(substitute, clean, protected) for substitute in substitutes]).mean(0)}
+        with torch.no_grad():
+            responses = [respond(substitute, clean) for substitute in substitutes]
+        return self.against(substitutes, responses, protected)
 
 
 def swap_dissimilarity(swapper: Autoencoder, clean: Tensor, protected: Tensor, poses: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from faceveil.networks.critic import Critic
 from faceveil.networks.generator import Generator
 from faceveil.objectives import Disruption, PaperDisruption, adversarial_loss, cycle_loss
 from faceveil.transforms import resize, vary_faces
+from lightning_modules.clean_responses import CleanResponses, worth_keeping
 from lightning_modules.cuda_graph import Tensors
 from lightning_modules.optimization import Optimization
 from lightning_modules.task import Task
@@ -64,6 +65,7 @@ class TCAGANTask(Task):
         groups = -(-len(members) // (substitutes_per_step or len(members)))
         self.groups = [members[start::groups] for start in range(groups)]
         self.group = self.groups[0]
+        self.clean_responses: dict[Autoencoder, CleanResponses] = {}
 
     @property
     def substitute(self) -> Autoencoder:
@@ -79,13 +81,36 @@ class TCAGANTask(Task):
         start = attack.start(clean, epsilon)
         return attack.climb(lambda crops: -objective(self.group, clean, crops)["loss"], clean, start, momentum=0)
 
+    def _clean(self, crops: Tensor) -> Tensor:
+        clean = resize(vary_faces(crops) if self.augment else crops, self.generator.size)
+        return clean.contiguous()  # Like the perturbation: sums of two layouts are slow.
+
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        data, members = self.trainer.datamodule, self.substitutes.members  # type: ignore[attr-defined]
+        rows = getattr(data, "fixed_rows", None)
+        # Exact types, since a subclass may vary the clean faces before they are compared.
+        if rows is None or self.augment or (type(self), type(self.objective)) != (TCAGANTask, PaperDisruption):
+            return
+        if worth_keeping(members, len(rows), self._total_steps * data.batch_size / len(self.groups)):
+            with self.trainer.precision_plugin.forward_context():
+                self.clean_responses = {
+                    member: CleanResponses(member, rows, lambda part: self._clean(data.images(part)), data.batch_size)
+                    for member in members
+                }
+
+    def _disruption(self, batch: Tensors, clean: Tensor, protected: Tensor) -> Tensors:
+        if self.clean_responses and isinstance(self.objective, PaperDisruption):
+            responses = [self.clean_responses[member][batch["index"]] for member in self.group]
+            return self.objective.against(self.group, responses, protected)
+        return self.objective(self.group, clean, protected)
+
     def losses(self, batch: Tensors) -> Tensors:
         """Return Eq. 6 as `loss`, with its terms."""
-        clean = resize(vary_faces(batch["image"]) if self.augment else batch["image"], self.generator.size)
-        clean = clean.contiguous()  # Like the perturbation: sums of two layouts are slow.
+        clean = self._clean(batch["image"])
         perturbation = self.generator(clean)
         protected = cleaned = (clean + perturbation).clamp(0, 1)
-        figures = self.objective(self.group, clean, protected)
+        figures = self._disruption(batch, clean, protected)
         disruption = figures.pop("loss").mean()
         terms = {"loss": self.lambda_disruption * disruption, "loss_disruption": disruption}
         if self.recoverer is not None:

@@ -64,7 +64,8 @@ def run_two(tmp_path, start_lab):
 @pytest.mark.parametrize(("recipe", "nodes"), [("paper", 2), ("strong", 1)])
 def test_tcagan_on_two_processes(recipe, nodes, run_two, fit_words, tiny_runs, tmp_path, logged, capsys):
     substitutes = f"model.substitutes.names=[{tiny_runs / 'substitute-paper'}]"
-    words = fit_words(f"tcagan/{recipe}", tmp_path, substitutes, "data.validation_limit=3", "trainer.max_epochs=2")
+    length = "trainer.max_epochs=2", "data.batches_per_epoch=4"  # Long enough to keep the clean responses.
+    words = fit_words(f"tcagan/{recipe}", tmp_path, substitutes, "data.validation_limit=3", *length)
     callbacks = [
         "post_regularization.PostRegularization",
         "quality_metrics.QualityMetrics",
@@ -80,7 +81,7 @@ def test_tcagan_on_two_processes(recipe, nodes, run_two, fit_words, tiny_runs, t
     assert main(["validate", str(tmp_path / "run"), f"trainer.callbacks={alone}"]) == 0
     table = capsys.readouterr().out.split()
     for metric in ("val/protected/psnr", "val/regularized/ssim", "val/protected/disruption"):
-        assert logged(tmp_path / "run", metric)[4] == pytest.approx(
+        assert logged(tmp_path / "run", metric)[8] == pytest.approx(
             float(table[table.index(metric) + 1]), rel=1e-3, abs=1e-6
         )
 

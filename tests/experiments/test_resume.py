@@ -34,9 +34,9 @@ def assert_same_weights(a, b):
     torch.testing.assert_close(load_file(Run(a).model), load_file(Run(b).model), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("method", ["adam", "muon"])
-def test_a_resumed_run_matches_the_unbroken_one(method, words, tmp_path, monkeypatch, logged):
-    settings = f"model.optimization.method={method}", "model.generator.widths=[16, 16]"
+@pytest.mark.parametrize("setting", ["optimization.method=adam", "optimization.method=muon", "augment=false"])
+def test_a_resumed_run_matches_the_unbroken_one(setting, words, tmp_path, monkeypatch, logged):
+    settings = f"model.{setting}", "model.generator.widths=[16, 16]"
     assert main(words("unbroken", *settings)) == 0
     with monkeypatch.context() as patch:
         stop_at(patch, 5)
