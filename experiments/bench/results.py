@@ -20,7 +20,7 @@ _COLUMNS = (
     ("per_second", "A second", ",.1f"),
     ("unit", "Unit", ""),
     ("speedup", "× baseline", ".2f"),
-    ("loss", "Loss", ".4g"),
+    ("loss", "Loss", ",.5g"),
     ("peak_mb", "Peak MB", ",.0f"),
     ("peak_gpu_mb", "GPU MB", ",.0f"),
 )
