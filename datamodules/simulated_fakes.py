@@ -12,6 +12,7 @@ from datamodules.batches import Batch
 from datamodules.faces import FaceDataModule
 from datamodules.fakes.blending import retouch
 from datamodules.fakes.degradations import degrade, next_frame, photograph, sometimes
+from datamodules.fakes.donors import Donors
 from datamodules.fakes.forger import Forger, coarsen
 from datamodules.muct import MuctFaces
 from faceveil.attacks.protector import Protector
@@ -21,7 +22,6 @@ from faceveil.model_file import load_model
 from faceveil.networks.autoencoder import Ensemble
 from faceveil.transforms import random_poses, view
 
-_DONORS_A_FACE = 4
 # From below `protect --strength low` to above `high`, as multiples of the protector's own epsilon.
 _PROTECTION_STRENGTHS = (0.6, 2.0)
 
@@ -82,6 +82,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         same_people: dict[str, Any] = {"limit": self.limit, "identity_range": self.identity_range, "seed": self.seed}
         self.coded = FaceDataModule(coded or root, **same_people) if coded_share else None
         self.coded_share = coded_share
+        self._donors: dict[tuple[FaceDataModule, str], Donors] = {}
 
     @property
     def _others(self) -> dict[str, FaceDataModule]:
@@ -109,11 +110,12 @@ class SimulatedFakesDataModule(FaceDataModule):
         assert self.protector is not None
         return self.protector(crops, self.protector.epsilon * float(torch.empty(()).uniform_(*_PROTECTION_STRENGTHS)))
 
-    def _forge(self, crops: Tensor, donors: Tensor) -> Batch:
+    def _forge(self, crops: Tensor, donors: Donors) -> Batch:
         """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
+        crops = sometimes(crops, 0.5, lambda some: some.flip(-1))
         originals = sometimes(photograph(crops), self.retouched_share, retouch)
         real = sometimes(originals, self.softened_share, lambda some: coarsen(some, 0.4, 0.8).clamp(0, 1))
-        fake, kinds = self.forger(real, donors, originals)
+        fake, kinds = self.forger(real, photograph(donors(crops)), originals)
         pairs = torch.stack([real, fake], 1).flatten(0, 1)
         protect = self._protect if self.protector else None
         shares = {"occluded_share": self.occluded_share, "video_share": self.video_share}
@@ -132,7 +134,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         if self.muct:
             sources.append((_sample(self.muct, split, extra), self.muct))
         parts = [
-            self._forge(crops, _sample(faces, split, _DONORS_A_FACE * len(crops)))
+            self._forge(crops, self._donors.setdefault((faces, split), Donors(faces, split)))
             for crops, faces in sources
             if len(crops)
         ]

@@ -124,14 +124,18 @@ def view(
     return resize(F.grid_sample(crops.float(), grid, padding_mode="border", align_corners=False), size)
 
 
-def elastic_warp(images: Tensor, sigma: float = 0.02, nodes: int = 5) -> Tensor:
-    """Move the nodes of a coarse grid by Gaussian noise of `sigma` sides, as face-swap training does."""
-    count, _, _, size = images.shape
-    noise = torch.randn(count, 2, nodes, nodes, device=images.device) * 2 * sigma
-    flow = F.interpolate(noise, (size, size), mode="bilinear", align_corners=True)
+def displace(images: Tensor, nodes: Tensor, mode: str = "bilinear") -> Tensor:
+    """Read each pixel from further right and down, as a coarse N x 2 x H x W grid says in half sides."""
+    size = images.shape[-1]
+    flow = F.interpolate(nodes, (size, size), mode="bilinear", align_corners=True)
     steps = _centres(size, images.device)
     grid = flow.permute(0, 2, 3, 1) + torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
-    return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    return F.grid_sample(images, grid, mode, padding_mode="border", align_corners=False)
+
+
+def elastic_warp(images: Tensor, sigma: float = 0.02, nodes: int = 5) -> Tensor:
+    """Move the nodes of a coarse grid by Gaussian noise of `sigma` sides, as face-swap training does."""
+    return displace(images, torch.randn(len(images), 2, nodes, nodes, device=images.device) * 2 * sigma)
 
 
 def _gaussian_rows(side: int, sigma: float | Tensor, radius: float, margin: int, device: torch.device) -> Tensor:
@@ -200,6 +204,11 @@ def vary_faces(crops: Tensor) -> Tensor:
     crops = crops + uniform(count, -0.8, 1.2, crops) * (crops - blur(crops, 1.2))
     crops = crops + uniform(count, 0, 1, crops).square() * (2 / 255) * torch.randn_like(crops[:, :1])
     return torch.where(uniform(count, 0, 1, crops) < 0.04, luminance(crops), crops).clamp(0, 1)
+
+
+def tinted(grey: Tensor, colours: Tensor, strength: float) -> Tensor:
+    """Add to a grey map what is not grey in three others."""
+    return grey + strength * (colours - colours.mean(1, keepdim=True))
 
 
 def grey_waves(images: Tensor) -> Tensor:

@@ -76,15 +76,15 @@ def face_masks(crops: Tensor) -> Tensor:
     return ramp * ramp * (3 - 2 * ramp)
 
 
-def match_colour(faces: Tensor, crops: Tensor, masks: Tensor, may_relight: Tensor) -> Tensor:
-    """Match the faces' mean colour to the crops'; for some also the contrast, or the light as seamless cloning does."""
+def match_colour(faces: Tensor, crops: Tensor, masks: Tensor, thorough: Tensor) -> Tensor:
+    """Match the faces' mean colour to the crops'; for some `thorough` ones also the contrast, or the local light."""
     count = len(crops)
     detail, usual = faces - _mean(faces, masks), _mean(crops, masks)
     contrast = (_mean((crops - usual) ** 2, masks) + 1e-5) / (_mean(detail**2, masks) + 1e-5)
-    faces = usual + detail * contrast.clamp(0.2, 3) ** (0.5 * chance(count, 0.6, crops))
+    faces = usual + detail * contrast.clamp(0.2, 3) ** (0.5 * chance(count, 0.6, crops) * thorough)
     reach = uniform(count, 5, 16, crops)
     light = blur((crops - faces) * masks, reach) / (blur(masks, reach) + 1e-3)
-    return faces + light * chance(count, 0.55, crops) * may_relight
+    return faces + light * chance(count, 0.55, crops) * thorough
 
 
 def miscolour(faces: Tensor, strength: Tensor) -> Tensor:

@@ -70,9 +70,8 @@ def _add_sensor_noise(crops: Tensor) -> Tensor:
 
 
 def photograph(crops: Tensor) -> Tensor:
-    """Vary the side, light, focus and grain of real faces: what happened before any swap."""
-    crops = sometimes(crops.contiguous(), 0.5, lambda some: some.flip(-1))
-    crops = sometimes(crops, 0.6, lambda some: jitter_colour(some, 0.25))
+    """Vary the light, focus and grain of real faces: what happened before any swap."""
+    crops = sometimes(crops.contiguous(), 0.6, lambda some: jitter_colour(some, 0.25))
     crops = sometimes(crops, 0.3, _relight)
     crops = sometimes(crops, 0.15, lambda some: blur(some, uniform(len(some), 0.4, 1.3, some)))
     crops = sometimes(crops, 0.2, lambda some: sharpen(some, uniform(len(some), 0.2, 1, some)))

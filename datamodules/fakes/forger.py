@@ -17,6 +17,7 @@ from datamodules.fakes.blending import (
     template_coordinates,
 )
 from datamodules.fakes.degradations import chance, choose, faint_detail, sharpen, sometimes
+from datamodules.fakes.donors import fit
 from faceveil.errors import FaceveilError
 from faceveil.faces.alignment import CROP_COVERAGE
 from faceveil.networks.substitute import Substitute
@@ -48,21 +49,9 @@ def _regress(faces: Tensor) -> Tensor:
     return coarse + strong(fine - coarse, faint * uniform(count, 0.1, 0.7, faces)) + strong(faces - fine, faint)
 
 
-def _pose_signature(crops: Tensor) -> Tensor:
-    grey = resize(luminance(crops), 40)
-    return F.normalize(((grey + 0.05) / (blur(grey, 3.0) + 0.05)).log()[..., 14:35, 8:32].flatten(1))
-
-
-def _nearest(crops: Tensor, donors: Tensor) -> Tensor:
-    """Choose for each crop another photo's face, of the nearest pose and expression."""
-    donors = torch.cat([donors, donors.flip(-1)])
-    likeness = _pose_signature(crops) @ _pose_signature(donors).T
-    return donors[(likeness - 2 * (likeness > 0.95)).argmax(1)]  # The donors may include the very photo.
-
-
 def _pasted(crops: Tensor, donors: Tensor) -> Tensor:
     """Take another photo's face."""
-    faces = sometimes(_nearest(crops, donors), 0.4, _regress)
+    faces = sometimes(fit(donors, crops), 0.5, _regress)
     faces = faces.lerp(crops, eyes_and_mouth(crops) * chance(len(crops), 0.4, crops))  # Morphing tools keep these.
     return coarsen(faces, 0.5)
 
@@ -94,8 +83,8 @@ def _shaded_like(faces: Tensor, others: Tensor, reach: Tensor, strength: Tensor)
 def _one_shot(crops: Tensor, donors: Tensor) -> Tensor:
     """Redraw as InSwapper and SimSwap do: somewhat another person, with clean features, small and then enlarged."""
     count, side = len(crops), crops.shape[-1]
-    reach, strength = side * uniform(count, 0.012, 0.03, crops), uniform(count, 0.1, 0.45, crops)
-    other = _shaded_like(elastic_warp(crops, 0.005, 12), _nearest(crops, donors), reach, strength)
+    reach, strength = side * uniform(count, 0.012, 0.03, crops), uniform(count, 0.05, 0.4, crops)
+    other = _shaded_like(elastic_warp(crops, 0.005, 12), fit(donors, crops), reach, strength)
     faces = crops.lerp(other, face_masks(crops))  # The network redraws the hair and the background too, unchanged.
     # Its face template has 112 px, however fine the photo is. Coarse photos stand in for finer ones.
     small = resize(faces, min(140, round(side * (0.55 + 0.05 * choose(8))))).clamp(0, 1)
@@ -107,12 +96,13 @@ def _one_shot(crops: Tensor, donors: Tensor) -> Tensor:
 
 def _rendered(crops: Tensor, donors: Tensor) -> Tensor:
     """Draw a sharp texture on a fitted mesh, as graphics tools do: it brings its own light, and leaves the mouth."""
-    count, side, others = len(crops), crops.shape[-1], _nearest(crops, donors)
-    reach, strength = side * uniform(count, 0.015, 0.06, crops), uniform(count, 0.5, 1, crops)
-    faces = _shaded_like(crops, others, reach, strength).lerp(others, chance(count, 0.35, crops))
+    count, side = len(crops), crops.shape[-1]
+    others = fit(donors, crops, ("nearest", "bicubic", "bicubic")[choose(3)])
+    reach, strength = side * uniform(count, 0.015, 0.06, crops), uniform(count, 0.6, 1, crops)
+    faces = _shaded_like(crops, others, reach, strength).lerp(others, chance(count, 0.7, crops))
     x, y = template_coordinates(crops)
     mouth = (2.5 - 2 * (((x - 0.5) / 0.11) ** 2 + ((y - 0.83) / 0.028) ** 2)).clamp(0, 1)
-    return coarsen(elastic_warp(faces, 0.004, 10), 0.7).lerp(crops, mouth)
+    return faces.lerp(crops, mouth * chance(count, 0.7, crops))
 
 
 class Forger:
@@ -156,16 +146,23 @@ class Forger:
 
         Args:
             crops: The pictures that get a new face.
-            donors: Faces to paste.
+            donors: For each crop, another face in about its pose.
             originals: The crops before any was softened. A face that is drawn from these is sharper than its picture.
         """
         count = len(crops)
         offset = float(torch.rand(()))  # Plain rounding would leave a rare kind out of every small batch.
         originals = crops if originals is None else originals
-        parts = originals.tensor_split([int(end * count + offset) for end in self.ends[:-1]])
-        pasted, one_shot, rendered = (partial(make, donors=donors) for make in (_pasted, _one_shot, _rendered))
-        makers: list[Callable[[Tensor], Tensor]]
-        makers = [self._swapped, pasted, _self_blended, _smoothed, _blurred, one_shot, rendered]
+        ends = [int(end * count + offset) for end in self.ends[:-1]]
+        parts, given = originals.tensor_split(ends), dict(zip(KINDS, donors.tensor_split(ends), strict=True))
+        makers: list[Callable[[Tensor], Tensor]] = [
+            self._swapped,
+            partial(_pasted, donors=given["pasted"]),
+            _self_blended,
+            _smoothed,
+            _blurred,
+            partial(_one_shot, donors=given["one_shot"]),
+            partial(_rendered, donors=given["rendered"]),
+        ]
         faces = torch.cat([make(part) for make, part in zip(makers, parts, strict=True) if len(part)])
         kinds = torch.cat([torch.full((len(part),), kind, device=crops.device) for kind, part in enumerate(parts)])
         kind = kinds.view(-1, 1, 1, 1)
@@ -174,7 +171,7 @@ class Forger:
         if len(parts[KINDS.index("one_shot")]):
             masks = masks.lerp(square_masks(crops), chance(count, 0.65, crops) * (kind == KINDS.index("one_shot")))
         faces = sharpen(faces, sharpened * uniform(count, 0.3, 2, crops))
-        faces = match_colour(faces, crops, masks, may_relight=kind != KINDS.index("rendered"))
+        faces = match_colour(faces, crops, masks, thorough=kind != KINDS.index("rendered"))
         # A self-blend differs so little from its photo that it needs a larger error of colour.
         error = uniform(count, 0, 1, crops).square() + 0.5 * (kind == KINDS.index("self_blended"))
         error = error * (1 - 0.7 * (kind == KINDS.index("one_shot")))  # These tools get the colour right.

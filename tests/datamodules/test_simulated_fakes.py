@@ -23,7 +23,7 @@ def crops(portrait):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_changes_the_face_and_nothing_round_it(kind, crops):
     torch.manual_seed(0)
-    fakes, kinds = Forger({kind: 1}, [Autoencoder(32, 0.8, [8], 8, [8, 8], [8])])(crops, crops)
+    fakes, kinds = Forger({kind: 1}, [Autoencoder(32, 0.8, [8], 8, [8, 8], [8])])(crops, crops.roll(1, 0))
     change = (fakes - crops).abs()
     assert kinds.tolist() == [KINDS.index(kind)] * 6
     assert change[..., 64:128, 56:104].mean((1, 2, 3)).min() > 1 / 255
@@ -38,7 +38,7 @@ def test_kinds_follow_their_shares(crops):
 def test_a_rare_kind_reaches_small_batches(crops):
     torch.manual_seed(0)
     forger = Forger({"blurred": 1, "self_blended": 9}, [])
-    kinds = torch.cat([forger(crops[:2], crops)[1] for _ in range(30)])
+    kinds = torch.cat([forger(crops[:2], crops[2:4])[1] for _ in range(30)])
     assert 2 <= (kinds == KINDS.index("blurred")).sum() <= 12
 
 
