@@ -11,7 +11,7 @@ from faceveil.metrics.identity import as_received
 from faceveil.metrics.visibility import require_figures, scale_to_targets
 from faceveil.networks.base import Network, cpu_has_bf16
 from faceveil.networks.recogniser import Recogniser
-from faceveil.transforms import blur, resize
+from faceveil.transforms import blur, resize, tinted
 
 _SIDE = 80  # Finer detail fools only the recognisers that it was made for.
 _BETAS, _SLOWING = (0.5, 0.9), 0.6
@@ -81,7 +81,7 @@ class Steps(Network):
 
             def changed_by(maps: Tensor) -> Tensor:
                 grey, colours = maps.split([1, 3], 1)
-                added = grey + _COLOUR * (colours - colours.mean(1, keepdim=True))
+                added = tinted(grey, colours, _COLOUR)
                 whole = (drawn + resize(added, clean.shape[-1])).tanh() * (room.epsilon * head)
                 whole = whole * scale_to_targets(clean, clean + whole, self.targets)
                 # A higher strength gets no more colour, which would show as rainbow streaks.

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from faceveil.networks.base import Network
 from faceveil.networks.guides import CHANNELS, edge_maps, lighter_side, pixel_maps
-from faceveil.transforms import high_pass
+from faceveil.transforms import high_pass, tinted
 
 
 class _GatedBlock(nn.Module):
@@ -115,8 +115,7 @@ class Generator(Network):
             features = refine(levels.pop() + enlarged)
         drawn = self.head(features).to(torch.float32, memory_format=torch.contiguous_format)
         common, colours, fine = drawn.split([1, 3, 4], dim=1)
-        smooth = common + self.colour * (colours - colours.mean(1, keepdim=True))
-        change = F.interpolate(smooth, scale_factor=2, mode="bilinear")
+        change = F.interpolate(tinted(common, colours, self.colour), scale_factor=2, mode="bilinear")
         if self.full_resolution:
             change = change + 0.25 * F.pixel_shuffle(fine, 2)
         if self.centred:
