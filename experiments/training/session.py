@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from argparse import ArgumentError
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -74,6 +75,8 @@ class Training(LightningCLI):
         for package in ("lightning.pytorch", "lightning.fabric"):
             logging.getLogger(package).setLevel(logging.WARNING)
         disable_possible_user_warnings()  # Advice on workers and on frozen layers, which does not apply.
+        # Neither is the user's to mend: Lightning's own use of torch, and our modules' naming of a loader's tuples.
+        warnings.filterwarnings("ignore", r"`isinstance\(treespec, LeafSpec\)`|.* `on_before_batch_transfer` in `Light")
         with config_errors():
             super().__init__(
                 Task,

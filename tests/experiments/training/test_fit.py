@@ -243,3 +243,9 @@ def test_make_says_what_to_pass():
 def test_overrides_keep_names_as_text():
     words = ["a=007", "b=no", "c=1e-3", "--d=false", "e=12", "f=[1, 2]", "g=Ada Lovelace"]
     assert list(parse_overrides(words).values()) == ["007", "no", 0.001, False, 12, [1, 2], "Ada Lovelace"]
+
+
+def test_a_training_prints_no_librarys_warning(fit_words, start_lab, tmp_path):
+    output, _ = start_lab(fit_words("substitute/paper", tmp_path)).communicate(timeout=300)
+    assert "Finished" in output
+    assert "site-packages" not in output
