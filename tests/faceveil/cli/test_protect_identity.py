@@ -11,6 +11,7 @@ from faceveil.faces.alignment import align
 from faceveil.faces.finder import find_faces
 from faceveil.recognisers import open_recogniser
 from faceveil.transforms import to_images
+from faceveil.verdict import Trace
 from faceveil.victims import recogniser_victim
 
 
@@ -161,3 +162,18 @@ def test_verify_takes_the_users_recogniser(album, run, headshot, mine, faceveil_
     expected = likeness(open_recogniser(mine), headshot, Image.open(album.out / "a.png"))
     assert result.lines[0]["faces"][0]["identity_left"] == pytest.approx(expected, abs=2e-3)
     assert "by recogniser mine" in result.messages
+
+
+def test_the_mark_vouches_only_for_a_copy_made_against_recognisers(
+    album, run, mine, faceveil_json, monkeypatch, tmp_path
+):
+    run(out=tmp_path / "plain")
+    run("--against", mine)
+    # As on a face whose steps left too little of the generator's pattern.
+    monkeypatch.setattr(Trace, "found", False)
+    vouched = faceveil_json("verify", album.folder, album.out)
+    assert (vouched.status, vouched.lines[0]["verdict"]) == (0, "protected")
+    assert faceveil_json("verify", album.folder, tmp_path / "plain").status == 1
+    with Image.open(album.out / "a.png") as copy:
+        copy.copy().save(album.out / "a.png")
+    assert faceveil_json("verify", album.folder, album.out).status == 1
