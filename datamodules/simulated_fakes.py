@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from datamodules.base import require_positive
 from datamodules.batches import Batch
 from datamodules.faces import FaceDataModule
 from datamodules.fakes.blending import retouch
@@ -45,6 +47,8 @@ class SimulatedFakesDataModule(FaceDataModule):
         softened_share: The share of the pictures that lose resolution, so that their new face may be the sharper.
         coded_share: The share of `root`'s faces that have been through a video codec before any swap.
         coded: Where those come from, if not from `root`: a cache file of the default quality, for example.
+        held_out_draws: How often each held-out face is degraded and forged anew, up to `validation_limit` in all. A
+            threshold for rare false alarms needs many.
     """
 
     def __init__(
@@ -62,9 +66,11 @@ class SimulatedFakesDataModule(FaceDataModule):
         softened_share: float = 0.0,
         coded_share: float = 0.0,
         coded: str | None = None,
+        held_out_draws: int = 1,
         **kwargs: Any,
     ) -> None:
         super().__init__(root, **kwargs)
+        require_positive(held_out_draws=held_out_draws)
         _require_shares(
             muct_share=muct_share,
             occluded_share=occluded_share,
@@ -81,7 +87,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         # A cache holds lossy WebP, which is VP8's key frame: at the default quality, that of a video site.
         same_people: dict[str, Any] = {"limit": self.limit, "identity_range": self.identity_range, "seed": self.seed}
         self.coded = FaceDataModule(coded or root, **same_people) if coded_share else None
-        self.coded_share = coded_share
+        self.coded_share, self.held_out_draws = coded_share, held_out_draws
         self._donors: dict[tuple[FaceDataModule, str], Donors] = {}
 
     @property
@@ -147,9 +153,14 @@ class SimulatedFakesDataModule(FaceDataModule):
                 torch.manual_seed(self.seed + int(rows[0]))
             return self._pairs(rows, split)
 
+    def held_out(self, split: str) -> np.ndarray:
+        # A batch's rows decide its draw, so each further pass has another order.
+        rows, random = super().held_out(split), np.random.default_rng(1)
+        return np.concatenate([rows, *(random.permutation(rows) for _ in range(1, self.held_out_draws))])
+
     def clips(self, frames: int) -> Iterator[Batch]:
         """Yield validation faces as short shots: a batch holds one frame of each, and `clip` numbers the shots."""
-        for rows in torch.from_numpy(self.held_out("val")[: self.validation_limit]).split(self.batch_size):
+        for rows in torch.from_numpy(super().held_out("val")[: self.validation_limit]).split(self.batch_size):
             batch = self.gather(rows)
             crops, side = batch["image"], self.crop_size
             for _ in range(frames):
