@@ -48,8 +48,6 @@ class DetectorTask(Task):
         select_by: The validation figure that decides the best epoch.
         false_alarms: Calibrate the scores, so that at most this share of real validation faces is flagged.
             Without it they are the plain softmax.
-        start_share: End on a mix that has this share of the starting weights, in place of the best epoch. It keeps
-            what the start saw in fakes unlike the training ones (Wortsman et al., 2022).
 
     Attributes:
         held_out: The scores and labels of the latest validation or test.
@@ -68,15 +66,12 @@ class DetectorTask(Task):
         fixed_statistics: bool = False,
         select_by: Literal["loss", "auc"] = "auc",
         false_alarms: float | None = None,
-        start_share: float = 0.0,
     ) -> None:
         super().__init__()
         if frozen and not pretrained:
             raise FaceveilError("Frozen layers need pretrained weights.")
         if false_alarms is not None and not 0 <= false_alarms <= 1:
             raise FaceveilError("false_alarms is a share, from 0 to 1.")
-        if not 0 <= start_share < 1:
-            raise FaceveilError("start_share is a share, from 0 to below 1.")
         if frozen:
             _freeze(network, frozen)
         if fixed_statistics and pretrained:
@@ -84,7 +79,6 @@ class DetectorTask(Task):
                 if isinstance(layer, torch.nn.BatchNorm1d | torch.nn.BatchNorm2d):
                     layer.eval()
         self.network, self.best = network, deepcopy(network).freeze()
-        self.start, self.start_share = deepcopy(self.best) if start_share else None, start_share
         self.optimization, self.pretrained, self.frozen = optimization, pretrained, frozen
         self.select_by, self.false_alarms = select_by, false_alarms
         self.register_buffer("best_error", torch.tensor(torch.inf))
@@ -107,20 +101,6 @@ class DetectorTask(Task):
     def on_load_checkpoint(self, checkpoint: Checkpoint) -> None:
         super().on_load_checkpoint(checkpoint)
         self.pretrained = None  # A further `fit` goes on from the checkpoint's weights.
-
-    def on_train_start(self) -> None:
-        super().on_train_start()
-        if self.start and not self.global_step:
-            self.start.load_state_dict(self.network.state_dict())
-
-    def on_validation_start(self) -> None:
-        super().on_validation_start()
-        if self.start and self._is_fitting and self.global_step >= self.trainer.estimated_stepping_batches:
-            starts = self.start.state_dict()
-            for name, weights in self.network.state_dict().items():
-                if weights.is_floating_point():
-                    weights.lerp_(starts[name], self.start_share)
-            self.best_error.fill_(torch.inf)
 
     def _inputs(self, batch: Tensors) -> Tensor:
         framing = self.network.framing

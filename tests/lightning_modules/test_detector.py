@@ -139,24 +139,9 @@ def test_refining_starts_from_a_detector_and_calibrates_it_anew(celeba_folder, t
     assert not [name for name in moved if name.startswith("backbone.0.")]
 
 
-def test_a_run_ends_on_a_mix_with_its_start(celeba_folder, tmp_path):
-    def trained(share):
-        settings = [*ONE_STEP, *WITHOUT_MODELS, "start_from=detector", "model.network.size=32"]
-        settings += ["trainer.max_epochs=2", f"model.start_share={share}", "export_precision=float32"]
-        assert fit("detector/cpu-refined", celeba_folder, tmp_path / str(share), *settings) == 0
-        return tmp_path / str(share) / "detector-cpu-refined"
-
-    start, name = load_file(model_path("detector")), "backbone.7.0.0.convolution.weight"
-    last = torch.load(trained(0) / "checkpoints" / "last.ckpt")["state_dict"][f"network.{name}"]
-    mixed = load_file(trained(0.25) / "model.safetensors")[name]
-    assert (last - start[name]).abs().max() > 1e-4
-    torch.testing.assert_close(mixed, 0.75 * last + 0.25 * start[name].float(), atol=1e-6, rtol=0)
-
-
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        (["model.start_share=1"], "start_share is a share"),
         (["model.pretrained=vgg16.no_such_tag"], "vgg16.no_such_tag cannot be had"),
         (["model.frozen=backbone"], "need pretrained"),
         (["model.network.framing=aligned"], "no input for framing=aligned"),

@@ -12,13 +12,13 @@ model:
 data:
   class_path: datamodules.simulated_fakes.SimulatedFakesDataModule
   init_args:
-    shares: {swapped: 0.24, pasted: 0.14, self_blended: 0.14, smoothed: 0.12, blurred: 0.01, one_shot: 0.18, rendered: 0.17}
+    shares: {swapped: 0.24, pasted: 0.1, self_blended: 0.13, smoothed: 0.16, blurred: 0.01, one_shot: 0.18, rendered: 0.18}
     swappers:
       class_path: experiments.runs.load_substitutes
       init_args:
         names: [substitutes]
     protector: strong
-    muct_share: 0.3
+    muct_share: 0.34
     occluded_share: 0.12
     video_share: 0.5
     retouched_share: 0.2
