@@ -14,7 +14,7 @@ from datamodules.batches import Batch
 from datamodules.faces import FaceDataModule
 from datamodules.fakes.blending import retouch
 from datamodules.fakes.degradations import degrade, next_frame, photograph, sometimes
-from datamodules.fakes.donors import Donors
+from datamodules.fakes.donors import Donors, nearest_among
 from datamodules.fakes.forger import Forger, coarsen
 from datamodules.muct import MuctFaces
 from faceveil.attacks.protector import Protector
@@ -24,6 +24,7 @@ from faceveil.model_file import load_model
 from faceveil.networks.autoencoder import Ensemble
 from faceveil.transforms import random_poses, view
 
+_DONORS_A_FACE = 4
 # From below `protect --strength low` to above `high`, as multiples of the protector's own epsilon.
 _PROTECTION_STRENGTHS = (0.6, 2.0)
 
@@ -47,6 +48,8 @@ class SimulatedFakesDataModule(FaceDataModule):
         softened_share: The share of the pictures that lose resolution, so that their new face may be the sharper.
         coded_share: The share of `root`'s faces that have been through a video codec before any swap.
         coded: Where those come from, if not from `root`: a cache file of the default quality, for example.
+        fitted_donors: Paste the nearest of hundreds of faces, with its own light and grain, and bend it to fit.
+            Otherwise it is the nearest of a few, as it is, which gives cruder fakes.
         held_out_draws: How often each held-out face is degraded and forged anew, up to `validation_limit` in all. A
             threshold for rare false alarms needs many.
     """
@@ -66,6 +69,7 @@ class SimulatedFakesDataModule(FaceDataModule):
         softened_share: float = 0.0,
         coded_share: float = 0.0,
         coded: str | None = None,
+        fitted_donors: bool = False,
         held_out_draws: int = 1,
         **kwargs: Any,
     ) -> None:
@@ -79,7 +83,7 @@ class SimulatedFakesDataModule(FaceDataModule):
             softened_share=softened_share,
             coded_share=coded_share,
         )
-        self.forger = Forger(shares, swappers.members if swappers else [])
+        self.forger = Forger(shares, swappers.members if swappers else [], fitted_donors)
         self.protector = load_model(protector, Protector) if protector else None
         self.muct = MuctFaces(muct, replace(self.crop_format, size=crop_size)) if muct else None
         self.muct_share, self.crop_size, self.occluded_share = muct_share, crop_size, occluded_share
@@ -116,12 +120,15 @@ class SimulatedFakesDataModule(FaceDataModule):
         assert self.protector is not None
         return self.protector(crops, self.protector.epsilon * float(torch.empty(()).uniform_(*_PROTECTION_STRENGTHS)))
 
-    def _forge(self, crops: Tensor, donors: Donors) -> Batch:
+    def _forge(self, crops: Tensor, faces: FaceDataModule, split: str) -> Batch:
         """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
+        few = None if self.forger.fitted else _sample(faces, split, _DONORS_A_FACE * len(crops))
         crops = sometimes(crops, 0.5, lambda some: some.flip(-1))
         originals = sometimes(photograph(crops), self.retouched_share, retouch)
         real = sometimes(originals, self.softened_share, lambda some: coarsen(some, 0.4, 0.8).clamp(0, 1))
-        fake, kinds = self.forger(real, photograph(donors(crops)), originals)
+        many = self._donors.setdefault((faces, split), Donors(faces, split))
+        donors = photograph(many(crops)) if few is None else nearest_among(originals, few)
+        fake, kinds = self.forger(real, donors, originals)
         pairs = torch.stack([real, fake], 1).flatten(0, 1)
         protect = self._protect if self.protector else None
         shares = {"occluded_share": self.occluded_share, "video_share": self.video_share}
@@ -139,24 +146,21 @@ class SimulatedFakesDataModule(FaceDataModule):
         sources: list[tuple[Tensor, FaceDataModule]] = [(own, self)]
         if self.muct:
             sources.append((_sample(self.muct, split, extra), self.muct))
-        parts = [
-            self._forge(crops, self._donors.setdefault((faces, split), Donors(faces, split)))
-            for crops, faces in sources
-            if len(crops)
-        ]
+        parts = [self._forge(crops, faces, split) for crops, faces in sources if len(crops)]
         return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
     def gather(self, rows: Tensor) -> Batch:
+        first, rows = int(rows[0]), rows % len(self.faces.crops)
         split, gpus = self._split_of[int(rows[0])], [self.device] if self.device.type == "cuda" else []
         with torch.no_grad(), torch.random.fork_rng(gpus, enabled=split != "train"):
             if split != "train":
-                torch.manual_seed(self.seed + int(rows[0]))
+                torch.manual_seed(self.seed + first)
             return self._pairs(rows, split)
 
     def held_out(self, split: str) -> np.ndarray:
-        # A batch's rows decide its draw, so each further pass has another order.
-        rows, random = super().held_out(split), np.random.default_rng(1)
-        return np.concatenate([rows, *(random.permutation(rows) for _ in range(1, self.held_out_draws))])
+        # A batch's first number seeds its draw, so each further pass numbers the faces on.
+        rows = super().held_out(split)
+        return np.concatenate([rows + draw * len(self.faces.crops) for draw in range(self.held_out_draws)])
 
     def clips(self, frames: int) -> Iterator[Batch]:
         """Yield validation faces as short shots: a batch holds one frame of each, and `clip` numbers the shots."""

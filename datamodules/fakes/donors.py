@@ -25,6 +25,19 @@ def _signature(crops: Tensor) -> Tensor:
     return F.normalize(_relief(crops)[..., 14:35, 8:32], dim=(2, 3))
 
 
+def _nearest(crops: Tensor, signatures: Tensor) -> tuple[Tensor, Tensor]:
+    """Return which signature each crop is most like, and whether that is as its mirror image."""
+    likeness = _signature(crops).flatten(1) @ torch.cat([signatures, signatures.flip(-1)]).flatten(1).T
+    nearest = (likeness - 2 * (likeness > 0.95)).argmax(1)  # The candidates may include the very photo.
+    return nearest % len(signatures), nearest.view(-1, 1, 1, 1) >= len(signatures)
+
+
+def nearest_among(crops: Tensor, faces: Tensor) -> Tensor:
+    """Choose for each crop one of a few faces, of the nearest pose and expression."""
+    chosen, mirrored = _nearest(crops, _signature(faces))
+    return torch.where(mirrored, faces[chosen].flip(-1), faces[chosen])
+
+
 class Donors:
     """Choose for each crop the face of one split that has the nearest pose and expression."""
 
@@ -37,11 +50,9 @@ class Donors:
 
     def __call__(self, crops: Tensor) -> Tensor:
         drawn = torch.randint(len(self.rows), (_CANDIDATES,))
-        candidates = self._signatures[drawn]
-        likeness = _signature(crops).flatten(1) @ torch.cat([candidates, candidates.flip(-1)]).flatten(1).T
-        nearest = (likeness - 2 * (likeness > 0.95)).argmax(1)  # The candidates may include the very photo.
-        faces = self.faces.images(self.rows[drawn[nearest.cpu() % _CANDIDATES]])
-        return torch.where(nearest.view(-1, 1, 1, 1) < _CANDIDATES, faces, faces.flip(-1))
+        chosen, mirrored = _nearest(crops, self._signatures[drawn])
+        faces = self.faces.images(self.rows[drawn[chosen.cpu()]])
+        return torch.where(mirrored, faces.flip(-1), faces)
 
 
 def fit(faces: Tensor, crops: Tensor, mode: str = "bicubic") -> Tensor:

@@ -49,9 +49,9 @@ def _regress(faces: Tensor) -> Tensor:
     return coarse + strong(fine - coarse, faint * uniform(count, 0.1, 0.7, faces)) + strong(faces - fine, faint)
 
 
-def _pasted(crops: Tensor, donors: Tensor) -> Tensor:
+def _pasted(crops: Tensor, donors: Tensor, fitted: bool) -> Tensor:
     """Take another photo's face."""
-    faces = sometimes(fit(donors, crops), 0.5, _regress)
+    faces = sometimes(fit(donors, crops) if fitted else donors, 0.4, _regress)
     faces = faces.lerp(crops, eyes_and_mouth(crops) * chance(len(crops), 0.4, crops))  # Morphing tools keep these.
     return coarsen(faces, 0.5)
 
@@ -111,16 +111,17 @@ class Forger:
     Args:
         shares: The weight of each of `KINDS` in a batch.
         swappers: The autoencoders that make the "swapped" kind.
+        fitted: Bend the "pasted" kind's face onto the crop's features.
     """
 
-    def __init__(self, shares: Mapping[str, float], swappers: Sequence[Substitute]) -> None:
+    def __init__(self, shares: Mapping[str, float], swappers: Sequence[Substitute], fitted: bool = False) -> None:
         weights = [shares.get(kind, 0) for kind in KINDS]
         if shares.keys() - set(KINDS) or min(weights) < 0 or sum(weights) <= 0:
             raise FaceveilError(f"shares must give a positive weight to some of {', '.join(KINDS)}.")
         if shares.get("swapped") and not swappers:
             raise FaceveilError("Swapped fakes need swappers; name some, or set shares.swapped=0.")
         self.ends = [total / sum(weights) for total in accumulate(weights)]
-        self.swappers = swappers
+        self.swappers, self.fitted = swappers, fitted
 
     def _swapped(self, crops: Tensor) -> Tensor:
         """Take an autoencoder's face. Some get the sharp features or the texture that only large swappers draw."""
@@ -156,7 +157,7 @@ class Forger:
         parts, given = originals.tensor_split(ends), dict(zip(KINDS, donors.tensor_split(ends), strict=True))
         makers: list[Callable[[Tensor], Tensor]] = [
             self._swapped,
-            partial(_pasted, donors=given["pasted"]),
+            partial(_pasted, donors=given["pasted"], fitted=self.fitted),
             _self_blended,
             _smoothed,
             _blurred,

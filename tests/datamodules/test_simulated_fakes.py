@@ -131,7 +131,7 @@ def test_training_fakes_are_fresh_and_held_out_ones_are_fixed(celeba_folder):
     assert torch.equal(*(next(iter(data.val_dataloader()))["image"] for _ in range(2)))
 
 
-def test_each_draw_of_the_held_out_faces_is_another(celeba_folder):
-    data = SimulatedFakesDataModule(str(celeba_folder), {"pasted": 1}, batch_size=4, held_out_draws=2)
+def test_further_draws_degrade_the_held_out_faces_anew(celeba_folder):
+    data = SimulatedFakesDataModule(str(celeba_folder), {"pasted": 1}, batch_size=4, held_out_draws=4)
     real = torch.cat([batch["image"][::2] for batch in data.val_dataloader()])
-    assert len(real.unique(dim=0)) == 2 * len(data.splits["val"])
+    assert len(real.unique(dim=0)) == 4 * len(data.splits["val"])

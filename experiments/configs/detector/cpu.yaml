@@ -19,6 +19,7 @@ data:
     retouched_share: 0
     softened_share: 0
     coded_share: 0
+    fitted_donors: false
     batch_size: 20
     batches_per_epoch: 750
 trainer:

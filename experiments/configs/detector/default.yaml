@@ -24,6 +24,7 @@ data:
     retouched_share: 0.2
     softened_share: 0.12
     coded_share: 0.5
+    fitted_donors: true
     crop_size: 240
     cache_quality: 98 # Grain is evidence.
     batch_size: 64
