@@ -122,12 +122,15 @@ class SimulatedFakesDataModule(FaceDataModule):
 
     def _forge(self, crops: Tensor, faces: FaceDataModule, split: str) -> Batch:
         """Forge faces at their own resolution, so that what a swap loses is detail that they really have."""
+        # Drawn first, so that a run of format version 1 resumes on the same random numbers.
         few = None if self.forger.fitted else _sample(faces, split, _DONORS_A_FACE * len(crops))
         crops = sometimes(crops, 0.5, lambda some: some.flip(-1))
         originals = sometimes(photograph(crops), self.retouched_share, retouch)
         real = sometimes(originals, self.softened_share, lambda some: coarsen(some, 0.4, 0.8).clamp(0, 1))
-        many = self._donors.setdefault((faces, split), Donors(faces, split))
-        donors = photograph(many(crops)) if few is None else nearest_among(originals, few)
+        if few is None:
+            donors = photograph(self._donors.setdefault((faces, split), Donors(faces, split))(crops))
+        else:
+            donors = nearest_among(originals, few)
         fake, kinds = self.forger(real, donors, originals)
         pairs = torch.stack([real, fake], 1).flatten(0, 1)
         protect = self._protect if self.protector else None
